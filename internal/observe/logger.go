@@ -1,0 +1,52 @@
+package observe
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"golang.org/x/term"
+)
+
+// NewLogger returns a logger that writes to w, and the handle by which a reload
+// changes its level. The format is console, json, or auto, which is console on a
+// terminal and json anywhere else.
+func NewLogger(w io.Writer, level, format string) (*zap.Logger, zap.AtomicLevel, error) {
+	threshold, err := zap.ParseAtomicLevel(level)
+	if err != nil {
+		return nil, threshold, fmt.Errorf("log level %q: want debug, info, warn or error", level)
+	}
+
+	var encoder zapcore.Encoder
+	switch {
+	case format == "console", format == "auto" && isTerminal(w):
+		encoder = consoleEncoder()
+	case format == "json", format == "auto":
+		encoder = jsonEncoder()
+	default:
+		return nil, threshold, fmt.Errorf("log format %q: want auto, console or json", format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), threshold)), threshold, nil
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func consoleEncoder() zapcore.Encoder {
+	cfg := zap.NewDevelopmentEncoderConfig()
+	cfg.EncodeTime = zapcore.TimeEncoderOfLayout("15:04:05")
+	cfg.ConsoleSeparator = "  "
+	return zapcore.NewConsoleEncoder(cfg)
+}
+
+func jsonEncoder() zapcore.Encoder {
+	cfg := zap.NewProductionEncoderConfig()
+	cfg.TimeKey = "time"
+	cfg.EncodeTime = zapcore.ISO8601TimeEncoder
+	cfg.EncodeDuration = zapcore.StringDurationEncoder
+	return zapcore.NewJSONEncoder(cfg)
+}

@@ -1,0 +1,68 @@
+package observe
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+)
+
+// The model and the conversation id are chosen by the client and may hold
+// anything, a key pasted into the wrong field included. No test of "looks like a
+// key" is sound, so we publish only what we recognise.
+
+const (
+	other         = "other"
+	maxModelBytes = 96
+)
+
+// modelLabels are all the values of the model label. The set is closed so that
+// every series can exist at zero before its first trip.
+var modelLabels = []string{
+	"deepseek-flash", "deepseek-v4-flash", "deepseek-v4-pro", "deepseek-chat", "deepseek-reasoner", other,
+}
+
+const modelWord = `(?:deepseek|ai|chat|reasoner|coder|flash|pro|vision|exp|lite|max|mini|distill|preview|latest|free|` +
+	`claude|opus|sonnet|haiku|gpt|codex|llama|qwen\d?|glm|kimi|[vrk]?\d{1,4}[bmo]?)`
+
+var (
+	plainModel        = regexp.MustCompile(`(?i)^` + modelWord + `(?:[-_./:]` + modelWord + `){0,7}$`)
+	plainConversation = regexp.MustCompile(`(?i)^(?:` +
+		`(?:session-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}` + // DSH, Claude Code, Codex
+		`|ses_[0-9a-z]{26}` + // OpenCode
+		`|session-\d{1,9})$`)
+)
+
+// modelLabel finds a known model in a name that a gateway may have decorated, as
+// in deepseek-ai/DeepSeek-V4-Pro.
+func modelLabel(model string) string {
+	if len(model) > maxModelBytes {
+		return other
+	}
+	model = strings.ToLower(model)
+	for _, label := range modelLabels {
+		if strings.Contains(model, label) {
+			return label
+		}
+	}
+	return other
+}
+
+// modelName is the model for the log and the status page: the client's spelling
+// if it is made of version numbers and the usual words, or else its label.
+func modelName(model string) string {
+	if len(model) <= maxModelBytes && plainModel.MatchString(model) {
+		return model
+	}
+	return modelLabel(model)
+}
+
+// conversationName keeps an id in a known client's format. Any other becomes a
+// digest, by which the trips of one conversation can still be grouped.
+func conversationName(id string) string {
+	if id == "" || plainConversation.MatchString(id) {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return "sha256:" + hex.EncodeToString(sum[:6])
+}
