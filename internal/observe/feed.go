@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,6 +67,10 @@ func (o *Observer) baseURLFor(r *http.Request) string {
 }
 
 func (o *Observer) serveFeed(w http.ResponseWriter, r *http.Request) {
+	if o.draining() {
+		http.Error(w, "loopproxy: shutting down.", http.StatusServiceUnavailable)
+		return
+	}
 	defer o.watchers.Add(-1)
 	if o.watchers.Add(1) > maxWatchers {
 		http.Error(w, "loopproxy: too many status pages are open.", http.StatusServiceUnavailable)
@@ -127,8 +130,10 @@ func (o *Observer) serveExcerpts(w http.ResponseWriter, r *http.Request) {
 	after, _ := strconv.ParseUint(r.URL.Query().Get("after"), 10, 64)
 	entries, _ := o.journal.read()
 	excerpts := []excerpt{}
-	for _, e := range slices.DeleteFunc(entries, func(e entry) bool { return e.ID <= TripID(after) }) {
-		excerpts = append(excerpts, e.excerpt)
+	for _, e := range entries {
+		if e.ID > TripID(after) {
+			excerpts = append(excerpts, e.excerpt)
+		}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(excerpts)

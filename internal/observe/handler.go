@@ -28,6 +28,7 @@ var pageAssets = map[string]string{
 	"app.js":     javaScript,
 	"chart.js":   javaScript,
 	"dom.js":     javaScript,
+	"feed.js":    javaScript,
 	"strings.js": javaScript,
 	"trips.js":   javaScript,
 }
