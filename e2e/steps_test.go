@@ -1,0 +1,61 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+
+	"loopproxy/internal/mock"
+)
+
+// nudgeAfter is the number of identical steps that earns the first nudge.
+const nudgeAfter = 5
+
+// dshReminder is how the user message begins that DSH itself injects after three identical calls.
+const dshReminder = "You are repeating the exact same tool call"
+
+// polls runs one command the given number of times, and then answers.
+func polls(c client, command string, times int) func(mock.Request) mock.Reply {
+	return mock.Sequence(append(slices.Repeat([]mock.Reply{c.shell.runs(command)}, times), answers)...)
+}
+
+func TestRepeatedStepsAreNudged(t *testing.T) {
+	forEach(t, agents, func(t *testing.T, c client) {
+		s := newScene(t, polls(c, logged("poll"), nudgeAfter))
+		wantAnswer(t, c.talk(s.user, task))
+
+		attempts := s.wantAttempts(nudgeAfter + 1)
+		if first := slices.IndexFunc(attempts, func(r mock.Request) bool { return holds(r, ourMark) }); first != nudgeAfter {
+			t.Errorf("the first nudge came after %d steps, want %d", first, nudgeAfter)
+		}
+		if c.name == dsh.name && !holds(attempts[nudgeAfter-1], dshReminder) {
+			t.Error("DSH injected no reminder between the steps, so this no longer tests that")
+		}
+		s.wantMetric(1, "loopproxy_step_loops_total", `action="nudged"`)
+	})
+}
+
+func TestRepeatedStepsAreStoppedOnRequest(t *testing.T) {
+	const stopAfter = 7
+	forEach(t, agents, func(t *testing.T, c client) {
+		s := newScene(t, polls(c, logged("poll"), 2*stopAfter), "LOOPPROXY_STEPS_STOP_AFTER="+strconv.Itoa(stopAfter))
+		wantNotice(t, c.talk(s.user, task))
+
+		s.wantAttempts(stopAfter)
+		s.wantRan(slices.Repeat([]string{"poll"}, stopAfter)...)
+		s.wantMetric(1, "loopproxy_step_loops_total", `action="stopped"`)
+	})
+}
+
+func TestChangingResultIsProgress(t *testing.T) {
+	const steps = nudgeAfter + 2
+	forEach(t, agents, func(t *testing.T, c client) {
+		s := newScene(t, polls(c, logged("poll")+"; wc -l calls.log", steps), "LOOPPROXY_STEPS_STOP_AFTER="+strconv.Itoa(nudgeAfter))
+		wantAnswer(t, c.talk(s.user, task))
+
+		s.wantAttempts(steps + 1)
+		s.wantMetric(0, "loopproxy_step_loops_total")
+	})
+}
