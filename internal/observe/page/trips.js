@@ -49,36 +49,33 @@ export function drawTrips(trips, excerpts) {
  * @returns {HTMLElement}
  */
 function drawTrip(trip, excerpt) {
+  const name = trip.rule || trip.fuse;
   const outcome = trip.retry?.outcome ?? trip.action;
-  const row = element("li", "trip",
+  return element("li", "trip",
     element("div", "heading",
-      element("h3", "", text(trip.rule || trip.fuse)),
-      element("code", "rule", trip.rule || trip.fuse),
+      element("h3", "", text(name)),
+      element("code", "rule", name),
       element("span", `badge ${outcome}`, text(`outcome.${outcome}`))),
-    element("p", "facts", ...facts(trip, excerpt).map((fact) => element("span", "", fact))));
-  if (excerpt?.before || excerpt?.repeating) {
-    row.append(element("blockquote", "", oneLine(excerpt.before), element("mark", "", oneLine(excerpt.repeating))));
-  }
-  if (trip.retry) {
-    const retry = [text(`level.${trip.retry.level}`), trip.retry.cause].filter(Boolean);
-    row.append(element("p", "facts", ...retry.map((fact) => element("span", "", fact))));
-  }
-  return row;
+    facts(
+      clock(trip.time, { month: "short", day: "numeric", second: "2-digit" }),
+      `${trip.model} (${trip.dialect})`,
+      text("position", text(`channel.${trip.channel}`), count(trip.position)),
+      trip.dropped > 0 ? text("dropped", count(trip.dropped)) : ""),
+    excerpt?.before || excerpt?.repeating
+      ? element("blockquote", "", oneLine(excerpt.before), element("mark", "", oneLine(excerpt.repeating)))
+      : "",
+    facts(
+      trip.retry && text(`level.${trip.retry.level}`),
+      trip.retry?.cause,
+      excerpt?.conversation && text("conversation", excerpt.conversation)));
 }
 
 /**
- * @param {Trip} trip
- * @param {Excerpt | undefined} excerpt
- * @returns {string[]}
+ * @param {...(string | undefined)} items of which the empty ones are left out
+ * @returns {HTMLElement}
  */
-function facts(trip, excerpt) {
-  return [
-    clock(trip.time, { month: "short", day: "numeric", second: "2-digit" }),
-    `${trip.model} (${trip.dialect})`,
-    text("position", text(`channel.${trip.channel}`), count(trip.position)),
-    trip.dropped > 0 ? text("dropped", count(trip.dropped)) : "",
-    excerpt?.conversation ? text("conversation", excerpt.conversation) : "",
-  ].filter(Boolean);
+function facts(...items) {
+  return element("p", "facts", ...items.flatMap((item) => (item ? element("span", "", item) : [])));
 }
 
 /**
