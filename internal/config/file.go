@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,15 +41,22 @@ func parseFile(path string) (*viper.Viper, error) {
 		v.SetConfigType("toml")
 	}
 	err = v.ReadConfig(transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err != nil {
+		return nil, describeSyntax(errors.Unwrap(err)) // viper's wrapper says nothing
+	}
+	return v, nil
+}
+
+// notMapping matches YAML's complaint about a file that is one bare value. It quotes the value, which may be a key.
+var notMapping = regexp.MustCompile(`cannot unmarshal .*`)
+
+func describeSyntax(err error) error {
 	var toml interface{ Position() (line, column int) }
 	if errors.As(err, &toml) {
 		line, _ := toml.Position()
-		return nil, fmt.Errorf("line %d: %w", line, errors.Unwrap(err))
+		return fmt.Errorf("line %d: %w", line, err)
 	}
-	if err != nil {
-		return nil, errors.Unwrap(err) // viper's wrapper says nothing
-	}
-	return v, nil
+	return errors.New(notMapping.ReplaceAllString(err.Error(), `expected "key: value"`))
 }
 
 // fromFile lists what the file sets. Unknown keys are listed too, to be refused with the other faults.

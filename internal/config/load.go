@@ -37,21 +37,22 @@ type Loaded struct {
 	// Notes name the plugin variables that were applied and the variables that were ignored.
 	Notes   []string
 	sources map[string]string
+	// read is the file just before it was parsed, so that Watch misses no later change.
+	read fileState
 }
 
 // Load reads and validates the settings. Its error has a line for every fault, with the key and its source.
 // A bad value is refused even where a stronger source overrides it.
+// Beside an error, the result is what the valid settings amount to, and must not be served with.
 func Load(from Sources) (Loaded, error) {
 	env := newEnvironment(from.Environ)
 	l := Loaded{File: cmp.Or(from.File, env[FileVariable]), sources: map[string]string{}}
+	l.read = snapshot(l.File)
 	file, fileErr := fromFile(l.File)
 	plugin, pluginErr := env.pluginSettings()
 	valuesErr := l.apply(slices.Concat(file, from.Inherited, plugin, env.settings(), from.Flags))
 	if err := errors.Join(fileErr, pluginErr, valuesErr, env.checkNames(l.Fallback.KeyEnv)); err != nil {
-		return Loaded{}, err
-	}
-	if err := l.checkTogether(); err != nil {
-		return Loaded{}, err
+		return l, err
 	}
 	for _, s := range plugin {
 		if l.sources[s.Key] == s.Source {
@@ -59,7 +60,7 @@ func Load(from Sources) (Loaded, error) {
 		}
 	}
 	l.Notes = append(l.Notes, env.ignored()...)
-	return l, nil
+	return l, l.checkTogether()
 }
 
 // apply lays the settings, in order, over the preset that they choose.
@@ -97,16 +98,9 @@ func (s Setting) parse() (any, error) {
 
 // checkTogether refuses values that are each valid but contradict one another.
 func (l Loaded) checkTogether() error {
-	var faults []error
+	faults := []error{l.CheckUpstreams(l.Listen)}
 	refuse := func(name, complaint, other string) {
-		faults = append(faults, fault(name, l.Source(name), fmt.Errorf("%s %s (%s)", complaint, other, l.Source(other))))
-	}
-	const toItself = "would send loopproxy's requests to itself, at"
-	if reaches(l.Upstream, l.Listen) {
-		refuse("upstream", toItself, "listen")
-	}
-	if reaches(l.Fallback.Upstream, l.Listen) {
-		refuse("fallback.upstream", toItself, "listen")
+		faults = append(faults, l.Fault(name, fmt.Errorf("%s %s (%s)", complaint, other, l.source(other))))
 	}
 	if l.MetricsListen == l.Listen && !strings.HasSuffix(l.Listen, ":0") {
 		refuse("metrics_listen", "must differ from", "listen")
@@ -117,8 +111,21 @@ func (l Loaded) checkTogether() error {
 	return errors.Join(faults...)
 }
 
-// Source says where the key's value came from.
-func (l Loaded) Source(name string) string { return cmp.Or(l.sources[name], "default") }
+// CheckUpstreams refuses an upstream that is the proxy itself, listening at the address.
+func (l Loaded) CheckUpstreams(address string) error {
+	check := func(name, upstream string) error {
+		if !reaches(upstream, address) {
+			return nil
+		}
+		return l.Fault(name, fmt.Errorf("is loopproxy's own listen address, %s, so requests would go round in a circle", address))
+	}
+	return errors.Join(check("upstream", l.Upstream), check("fallback.upstream", l.Fallback.Upstream))
+}
+
+// Fault puts the key and the source of its value in front of err.
+func (l Loaded) Fault(name string, err error) error { return fault(name, l.source(name), err) }
+
+func (l Loaded) source(name string) string { return cmp.Or(l.sources[name], "default") }
 
 func fault(name, source string, err error) error {
 	return fmt.Errorf("%s (%s): %w", name, source, err)

@@ -16,7 +16,7 @@ import (
 // WriteYAML prints every setting, with the source of each that is not a default. Load reads the result.
 func (l Loaded) WriteYAML(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	values, section := l.spelled(), ""
+	values, section := l.Spelled(), ""
 	for _, k := range keys {
 		label := k.name
 		if head, leaf, nested := strings.Cut(k.name, "."); nested {
@@ -36,7 +36,7 @@ func (l Loaded) WriteYAML(w io.Writer) error {
 
 // Changed names the keys whose values differ.
 func Changed(a, b Config) []string {
-	before, after := a.spelled(), b.spelled()
+	before, after := a.Spelled(), b.Spelled()
 	var names []string
 	for _, k := range keys {
 		if before[k.name] != after[k.name] {
@@ -46,8 +46,8 @@ func Changed(a, b Config) []string {
 	return names
 }
 
-// spelled gives each key's value as YAML.
-func (c Config) spelled() map[string]string {
+// Spelled gives each key's value as YAML.
+func (c Config) Spelled() map[string]string {
 	var tree map[string]any
 	v := viper.New()
 	// Neither call can fail on a struct of plain fields.
