@@ -11,8 +11,7 @@ import (
 	"loopproxy/internal/detect"
 )
 
-func TestEachReportMovesItsMetric(t *testing.T) {
-	f := newFixture(t)
+func reportEverything(f *fixture) {
 	f.StreamOpened()
 	f.StreamOpened()
 	f.StreamClosed()
@@ -30,6 +29,11 @@ func TestEachReportMovesItsMetric(t *testing.T) {
 	f.Fault("wording", "boom")
 	f.Reloaded("observe", nil)
 	f.ReloadFailed(errors.New("unknown key"))
+}
+
+func TestEachReportMovesItsMetric(t *testing.T) {
+	f := newFixture(t)
+	reportEverything(f)
 
 	samples := f.samples()
 	for series, want := range map[string]float64{
