@@ -21,7 +21,7 @@ var (
 // Prose returns exactly chars code points of sentences that mean nothing and do
 // not repeat: healthy text of any length. The same seed gives the same text.
 func Prose(language Language, seed uint64, chars int) string {
-	random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // the text must be reproducible
+	random := rand.New(rand.NewPCG(seed, 0))
 	out := make([]rune, 0, chars)
 	put := func(s string) { out = append(out, []rune(s)...) }
 	for len(out) < chars {
