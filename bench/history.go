@@ -42,7 +42,9 @@ type conversation struct {
 	received *bytes.Buffer
 }
 
-func (h history) prepare(c traffic.Case, _ time.Duration) sampler {
+func (h history) prepare(c traffic.Case, _ time.Duration) sampler { return h.conversation(c).sample }
+
+func (h history) conversation(c traffic.Case) *conversation {
 	steps := make([][]byte, h.megabytes*1e6/stepBytes+laterTurns)
 	for n := range steps {
 		text := func(part, size int) string { return stamp + c.ProseBytes(uint64(3*n+part), size) }
@@ -63,7 +65,7 @@ func (h history) prepare(c traffic.Case, _ time.Duration) sampler {
 		}
 	}
 	v.received = bytes.NewBuffer(bytes.Repeat(longest, 2))
-	return v.sample
+	return v
 }
 
 func (v *conversation) sample(r route) ([]float64, error) {

@@ -22,13 +22,20 @@ func unless(condition bool, problem string) error {
 	return errors.New(problem)
 }
 
-func (s *scenario) untouched(x exchange) error {
-	received := x.attempts[0].Body
+// askedOnce holds for every healthy request.
+func (s *scenario) askedOnce(x exchange) error {
+	loop := []byte(strings.Repeat(s.LoopUnit(), 20))
 	return cmp.Or(
 		x.err,
 		unless(len(x.attempts) == 1, "a healthy request was repeated"),
-		unless(s.scrubbed || bytes.Equal(received, s.request), "a healthy request was altered"),
-		unless(!bytes.Contains(received, []byte(strings.Repeat(s.LoopUnit(), 20))), "a loop in the history reached the upstream"),
+		unless(!bytes.Contains(x.attempts[0].Body, loop), "a loop in the history reached the upstream"),
+	)
+}
+
+func (s *scenario) untouched(x exchange) error {
+	return cmp.Or(
+		s.askedOnce(x),
+		unless(s.scrubbed || bytes.Equal(x.attempts[0].Body, s.request), "a healthy request was altered"),
 		unless(x.status == http.StatusOK && bytes.Equal(x.body, x.outcomes[0].Written), "a healthy stream was altered"),
 	)
 }
@@ -38,8 +45,7 @@ func (s *scenario) assembled(x exchange) error {
 	asked := bytes.Replace(x.attempts[0].Body, []byte(`"stream":true`), []byte(`"stream":false`), 1)
 	asked = bytes.Replace(asked, []byte(`"stream_options"`), []byte(`"ignored"`), 1)
 	return cmp.Or(
-		x.err,
-		unless(len(x.attempts) == 1, "a healthy request was repeated"),
+		s.askedOnce(x),
 		unless(x.status == http.StatusOK && traffic.SameJSON(x.body, s.Render(asked, s.replies[0])), "a healthy body was altered"),
 	)
 }

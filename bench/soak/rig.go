@@ -36,6 +36,11 @@ type exchange struct {
 	outcomes []mock.Outcome
 }
 
+func (x exchange) String() string {
+	return fmt.Sprintf("status %d, %d attempts, read error %v, body ends:\n%s",
+		x.status, len(x.attempts), x.err, x.body[max(0, len(x.body)-1500):])
+}
+
 func newRig() *rig {
 	r := &rig{
 		client:   &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true}},
@@ -92,7 +97,7 @@ func (r *rig) run(ctx context.Context, url string, s *scenario) error {
 		return err
 	}
 	if len(x.attempts) == 0 {
-		return fmt.Errorf("no request was accepted upstream: status %d, %s", x.status, tail(x.body))
+		return fmt.Errorf("no request was accepted upstream\n%s", x)
 	}
 	for i, attempt := range x.attempts {
 		outcome, err := attempt.Wait(ctx)
@@ -102,7 +107,7 @@ func (r *rig) run(ctx context.Context, url string, s *scenario) error {
 		x.outcomes = append(x.outcomes, outcome)
 	}
 	if err := s.check(x); err != nil {
-		return fmt.Errorf("%w\nstatus %d, %d attempts, read error %v, body ends:\n%s", err, x.status, len(x.attempts), x.err, tail(x.body))
+		return fmt.Errorf("%w\n%s", err, x)
 	}
 	return nil
 }
@@ -122,5 +127,3 @@ func (r *rig) call(ctx context.Context, url string, s *scenario) (exchange, erro
 	x.body, x.err = io.ReadAll(io.LimitReader(response.Body, s.readLimit))
 	return x, ctx.Err()
 }
-
-func tail(body []byte) []byte { return body[max(0, len(body)-1500):] }

@@ -60,7 +60,7 @@ func (s *scenario) prose(atLeast, atMost int) string {
 
 func (s *scenario) ask(stream bool) {
 	history := uint64(s.random.IntN(histories))
-	s.scrubbed = history%10 == 1
+	s.scrubbed = history%12 == 1
 	var steps [][]byte
 	for n := range history % 4 {
 		seed := 100*history + 3*n

@@ -91,7 +91,7 @@ func (a *answer) reason() string {
 }
 
 func logprob(token string) string {
-	octets := strings.ReplaceAll(fmt.Sprint([]byte(token)), " ", ",")
+	octets := strings.ReplaceAll(fmt.Sprintf("%d", []byte(token)), " ", ",")
 	return fmt.Sprintf(`{"token":%s,"logprob":-0.%d5,"bytes":%s,"top_logprobs":[]}`, quote(token), token[0], octets)
 }
 

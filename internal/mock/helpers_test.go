@@ -50,6 +50,16 @@ func (u upstream) request(t *testing.T, path, body string) *http.Request {
 	return must(http.NewRequestWithContext(t.Context(), http.MethodPost, u.url+path, strings.NewReader(body)))
 }
 
+// open returns a body that is still arriving.
+func (u upstream) open(t *testing.T, path string) io.ReadCloser {
+	t.Helper()
+	response, err := http.DefaultClient.Do(u.request(t, path, streamed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return response.Body
+}
+
 // post returns the body as far as it came, and the error that ended it.
 func (u upstream) post(t *testing.T, path, body string) (string, error) {
 	t.Helper()

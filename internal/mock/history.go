@@ -25,11 +25,16 @@ func readHistory(r Request) (turns []turn, malformed string) {
 	if !history.Get("0").Exists() {
 		return nil, "Empty input messages"
 	}
-	read := map[string]func([]turn, gjson.Result) ([]turn, string){
-		Chat: readChatMessage, Messages: readMessagesMessage, Responses: readResponsesItem,
-	}[r.Dialect]
 	for i, message := range history.Array() {
-		if turns, malformed = read(turns, message); malformed != "" {
+		switch r.Dialect {
+		case Chat:
+			turns, malformed = readChatMessage(turns, message)
+		case Messages:
+			turns, malformed = readMessagesMessage(turns, message)
+		case Responses:
+			turns = readResponsesItem(turns, message)
+		}
+		if malformed != "" {
 			return nil, fmt.Sprintf("messages.%d: %s", i, malformed)
 		}
 	}
@@ -93,16 +98,16 @@ func readMessagesMessage(turns []turn, message gjson.Result) ([]turn, string) {
 }
 
 // readResponsesItem joins consecutive items of the model into one turn.
-func readResponsesItem(turns []turn, item gjson.Result) ([]turn, string) {
+func readResponsesItem(turns []turn, item gjson.Result) []turn {
 	itemType, role, id := item.Get("type").String(), item.Get("role").String(), item.Get("call_id").String()
 	isCall := itemType == "function_call" || itemType == "custom_tool_call"
 	switch {
 	case itemType == "function_call_output" || itemType == "custom_tool_call_output":
-		return append(turns, turn{role: "tool", answers: id}), ""
+		return append(turns, turn{role: "tool", answers: id})
 	case role != "" && role != "assistant":
-		return append(turns, turn{role: role}), ""
+		return append(turns, turn{role: role})
 	case role == "" && itemType != "reasoning" && !isCall:
-		return turns, ""
+		return turns
 	case len(turns) == 0 || turns[len(turns)-1].role != "assistant":
 		turns = append(turns, turn{role: "assistant"})
 	}
@@ -112,5 +117,5 @@ func readResponsesItem(turns []turn, item gjson.Result) ([]turn, string) {
 	}
 	// Only content counts as reasoning, and DeepSeek-backed gateways refuse it empty.
 	t.reasoned = t.reasoned || itemType == "reasoning" && item.Get("content.0.text").String() != ""
-	return turns, ""
+	return turns
 }

@@ -37,9 +37,9 @@ func TestEndlessStepsRunUntilThePeerLeaves(t *testing.T) {
 		mock.ThinkForever("好的，执行。"), mock.SayForever("ok "), mock.CallForever("f", `{"a":"`, "x"), mock.RawForever("x"),
 	} {
 		u := serve(t, mock.Script(step))
-		response := must(http.DefaultClient.Do(u.request(t, messagesPath, streamed)))
-		got := must(io.ReadAll(io.LimitReader(response.Body, 3000)))
-		response.Body.Close()
+		body := u.open(t, messagesPath)
+		got := must(io.ReadAll(io.LimitReader(body, 3000)))
+		body.Close()
 
 		outcome := must(must(u.Await(t.Context(), 1)).Wait(t.Context()))
 		equal(t, "closed early", outcome.ClosedEarly, true)
@@ -57,9 +57,9 @@ func TestEndlessStepsStopAtTheTokenLimitWhenNotStreamed(t *testing.T) {
 func TestWaitHoldsBackTheOpeningEvents(t *testing.T) {
 	release := make(chan struct{})
 	u := serve(t, mock.Script(mock.KeepAlive(), mock.Wait(release), mock.Say("ok")))
-	response := must(http.DefaultClient.Do(u.request(t, chatPath, streamed)))
-	defer response.Body.Close()
-	reader := bufio.NewReader(response.Body)
+	body := u.open(t, chatPath)
+	defer body.Close()
+	reader := bufio.NewReader(body)
 	equal(t, "first line", must(reader.ReadString('\n')), ": keep-alive\n")
 	close(release)
 	equal(t, "events", len(events(string(must(io.ReadAll(reader))))), 4)
@@ -97,7 +97,10 @@ func TestResetBeforeHeaders(t *testing.T) {
 func TestLiteralReplyKeepsStatusHeadersAndBodyUnderGzip(t *testing.T) {
 	reply := mock.Failure(http.StatusTooManyRequests, "slow down")
 	reply.Header, reply.Gzip = http.Header{"Retry-After": {"3"}}, true
-	response := must(http.DefaultClient.Do(serve(t, reply).request(t, "/files", "not JSON")))
+	response, err := http.DefaultClient.Do(serve(t, reply).request(t, "/files", "not JSON"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	equal(t, "status", response.StatusCode, http.StatusTooManyRequests)
 	equal(t, "header", response.Header.Get("Retry-After"), "3")
