@@ -1,4 +1,6 @@
-VERSION  ?= $(patsubst v%,%,$(shell git describe --tags --always --dirty 2>/dev/null || echo dev))
+# The nearest v* tag, or else the commit, in a form that dpkg accepts.
+VERSION  ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | cut -c2- | grep . \
+	|| echo 0.0.0-dev$$(git log -1 --format=+%h 2>/dev/null))
 FUZZTIME ?= 10s
 
 BUILD_FLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
@@ -7,7 +9,7 @@ INSTALL_DIR = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 # The folders of the main module that have a test file matching a pattern.
 test_dirs = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' ./cmd ./internal ./bench)))
 
-.PHONY: build run demo install dist test lint integration e2e fuzz bench soak clean help
+.PHONY: build run demo install completions dist test lint vet integration e2e fuzz bench soak clean help
 
 build: ## Build bin/loopproxy, a static binary
 	CGO_ENABLED=0 go build $(BUILD_FLAGS) -o bin/ ./cmd/loopproxy
@@ -23,7 +25,12 @@ install: ## Install into GOBIN (by default ~/go/bin)
 	@echo "Installed $(INSTALL_DIR)/loopproxy"
 	@command -v loopproxy >/dev/null || echo "Add $(INSTALL_DIR) to your PATH to run it by name."
 
-dist: ## Build archives, .deb packages and checksums in dist/ (needs goreleaser)
+completions: build ## Write shell completions to bin/completions
+	mkdir -p bin/completions
+	for shell in bash zsh fish; do bin/loopproxy completion $$shell >bin/completions/loopproxy.$$shell || exit; done
+	bin/loopproxy completion powershell >bin/completions/loopproxy.ps1
+
+dist: completions ## Build archives, .deb packages and checksums in dist/ (needs goreleaser)
 	VERSION=$(VERSION) goreleaser release --snapshot --clean
 
 test: ## Run the tests that need only Go
@@ -31,9 +38,15 @@ test: ## Run the tests that need only Go
 
 lint: ## Lint all Go code (needs golangci-lint)
 	golangci-lint run ./...
+	cd deploy/check && golangci-lint run ./...
+
+vet: ## Run go vet on all Go code
+	go vet -tags e2e,integration ./...
+	go -C deploy/check vet ./...
 
 integration: ## Run the tests that need Chromium or Prometheus, and check deploy/
 	go test -tags integration $(call test_dirs,^//go:build.*integration)
+	go -C deploy/check test -count=1 ./...
 
 e2e: ## Run real clients through the proxy (needs Node 24)
 	e2e/run
