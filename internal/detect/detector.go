@@ -1,14 +1,18 @@
 // Package detect tells a model's repetition loop from healthy text.
+//
+// Text is cut into fragments at its own punctuation, and each fragment is looked up among the
+// recent ones. One signal follows exact periods, and six gauges gather evidence of looser
+// repetition. The work is linear, the memory is bounded, and the verdict after any byte is the same
+// on every machine and however the text was split. docs/detection.md has the rules and their figures.
 package detect
-
-import "unicode/utf8"
 
 // Options tunes a Detector. The zero value is the default.
 type Options struct {
 	Sensitivity Sensitivity
 	// Disabled holds the rules that are switched off, by Channel.
 	Disabled [3]RuleSet
-	// UnitRepeats trips on any unit of 4 to 40 characters that many times running. 0 is off.
+	// UnitRepeats makes any unit of 4 to 40 characters a tight-period-loop once it has come this
+	// many times running, in reasoning and text. Less than 2 is off.
 	UnitRepeats int
 }
 
@@ -16,53 +20,68 @@ type Options struct {
 type Verdict struct {
 	State State
 	Rule  Rule
-	// Onset is the byte offset, in all text written, at which the first repeat starts.
+	// Onset is where the repeating began, after the first copy: a byte offset in all text
+	// written, on a code point boundary.
 	Onset int
 }
 
-// Detector watches one channel of one response.
+// Detector watches one channel of one response. It is not safe for concurrent use.
 type Detector struct {
-	need, pos, period, run int
-	off                    bool
-	gram                   uint64
-	verdict                Verdict
-	last                   [1024]int32
-	ring                   [4096]byte
+	channel  Channel
+	disabled RuleSet
+	rates    *profile
+	enough   int // the evidence for a Loop
+
+	reader
+	cycle  cycle
+	gauges gauges
+	unit   *unitRule // nil unless Options asks for it
+
+	verdict Verdict
+	exact   bool // the verdict rests on the cycle
+	doubted int  // characters since the text was last reported Healthy
 }
 
 // New returns a Detector that has seen no text.
 func New(channel Channel, opts Options) *Detector {
-	return &Detector{need: [...]int{500, 1100, 8000}[channel], off: opts.Disabled[channel].Has(TightPeriod)}
+	d := new(Detector)
+	d.configure(channel, opts)
+	return d
 }
 
-// Write takes the next piece of text and returns the state after it.
+func (d *Detector) configure(channel Channel, opts Options) {
+	d.channel, d.disabled, d.rates = channel, opts.Disabled[channel], &rates[channel]
+	d.enough = opts.Sensitivity.scale(full)
+	if opts.UnitRepeats > 1 && channel != ToolArgs && !d.disabled.Has(TightPeriod) {
+		d.unit = &unitRule{repeats: opts.UnitRepeats}
+	}
+	d.Reset()
+}
+
+// Reset forgets all text and keeps the channel and options.
+func (d *Detector) Reset() {
+	d.reset()
+	d.cycle, d.gauges, d.verdict, d.doubted = cycle{}, gauges{}, Verdict{}, 0
+	if d.unit != nil {
+		*d.unit = unitRule{repeats: d.unit.repeats}
+	}
+}
+
+// Write takes the next piece of text and returns the state after it. The text is UTF-8 that may
+// be invalid or split anywhere. After a Loop, text is ignored.
 func (d *Detector) Write(text []byte) State {
-	for _, b := range text {
-		if d.verdict.State == Loop || d.off {
-			break
-		}
-		d.gram = d.gram<<8 | uint64(b)
-		slot := &d.last[d.gram*0x9E3779B97F4A7C15>>54]
-		if d.period > 0 && d.ring[(d.pos-d.period)&4095] == b {
-			d.run++
-		} else {
-			d.period, d.run, d.verdict = min(d.pos-int(*slot), 2048), 0, Verdict{}
-		}
-		*slot, d.ring[d.pos&4095] = int32(d.pos), b
-		d.pos++
-		if d.run == 100 {
-			at := d.pos - d.run
-			for at > d.period && d.pos-at < 1024 && d.ring[(at-1)&4095] == d.ring[(at-1-d.period)&4095] {
-				at--
-			}
-			for at < d.pos && !utf8.RuneStart(d.ring[at&4095]) {
-				at++
-			}
-			d.verdict = Verdict{Suspect, TightPeriod, at}
-		}
-		if d.run >= max(d.need, 3*d.period) {
-			d.verdict.State = Loop
-		}
+	unitOnset := -1
+	if d.unit != nil && d.verdict.State != Loop {
+		var taken int
+		taken, unitOnset = d.unit.write(text)
+		text = text[:taken]
+	}
+	for len(text) > 0 && d.verdict.State != Loop {
+		text = d.fill(text)
+		d.scan()
+	}
+	if unitOnset >= 0 && d.verdict.State != Loop {
+		d.verdict = Verdict{Loop, TightPeriod, unitOnset}
 	}
 	return d.verdict.State
 }
@@ -70,29 +89,14 @@ func (d *Detector) Write(text []byte) State {
 // Verdict returns the finding on the text so far.
 func (d *Detector) Verdict() Verdict { return d.verdict }
 
-// Reset forgets all text and keeps the channel and options.
-func (d *Detector) Reset() { *d = Detector{need: d.need, off: d.off} }
-
-// Span is a loop in a text, in bytes.
-type Span struct {
-	Start, End int
-	Rule       Rule
-}
-
-// Find returns every loop in text, from its onset to where it ended.
-func Find(channel Channel, text []byte) []Span {
-	var spans []Span
-	d := New(channel, Options{})
-	for at := 0; d.Write(text[at:]) == Loop; d.Reset() {
-		end := at + d.pos
-		for end < len(text) && text[end] == text[end-d.period] {
-			end++
-		}
-		for end < len(text) && end > at+d.pos-3 && !utf8.RuneStart(text[end]) {
-			end--
-		}
-		spans = append(spans, Span{at + d.verdict.Onset, end, d.verdict.Rule})
-		at = end
+// scan judges each whole fragment in the window, and stops at a Loop.
+func (d *Detector) scan() {
+	for d.verdict.State != Loop && d.next() {
+		f := &d.fragment
+		at := d.at - f.size()
+		d.cycle.observe(f, d.window, at, d.rates)
+		d.gauges.observe(f, d.window[at:d.at], d.rates)
+		d.judge()
+		d.limitDoubt()
 	}
-	return spans
 }

@@ -1,0 +1,100 @@
+package detect
+
+import (
+	"bytes"
+	"sync"
+)
+
+// Span is a loop in a text: byte offsets on code point boundaries.
+type Span struct {
+	Start, End int
+	Rule       Rule
+}
+
+// finders keeps the tables between calls, as a request's history is thousands of short texts.
+var finders = sync.Pool{New: func() any { return new(Detector) }}
+
+// Find returns every loop that a Detector with the default Options sees in text, from its onset to
+// where it ended. It starts afresh at each End, so the text between the spans holds no loop.
+// It is safe for concurrent use.
+func Find(channel Channel, text []byte) []Span {
+	if len(text) < shortestLoop {
+		return nil
+	}
+	d := finders.Get().(*Detector)
+	defer finders.Put(d)
+	var spans []Span
+	for at := 0; at < len(text); {
+		d.configure(channel, Options{})
+		d.window = text[at:] // read in place, and never written: only Write fills the window
+		d.scan()
+		if d.verdict.State != Loop {
+			break
+		}
+		span := Span{Start: at + d.verdict.Onset, Rule: d.verdict.Rule}
+		if d.exact {
+			span.End = at + d.cycleEnd()
+		} else {
+			span.End = at + d.runEnd()
+		}
+		spans, at = append(spans, span), span.End
+	}
+	d.window = nil
+	return spans
+}
+
+// shortestLoop is less than any rule needs: the quickest is a flood of the shortest control token.
+const shortestLoop = 64
+
+// cycleEnd returns the end of the last whole unit or fragment that keeps the period. The
+// bytes that match after it may be the start of good text.
+func (d *Detector) cycleEnd() int {
+	text, period, end := d.window, d.cycle.period, d.at
+	matched := end
+	for matched < len(text) && text[matched] == text[matched-period] {
+		matched++
+	}
+	if matched == len(text) {
+		return matched
+	}
+	for {
+		size, _ := d.splitter.next(text[end:])
+		if size == 0 || end+size > matched {
+			break
+		}
+		end += size
+	}
+	return max(end, runeStart(text, matched-(matched-d.cycle.onset)%period))
+}
+
+// runEnd returns the end of a loop that has no period. Such a loop brings a new fragment now and
+// then, so one is passed over if the loop goes on after it for twice as long.
+func (d *Detector) runEnd() int {
+	const patience = 4 * maxFragment
+	end, debt := d.at, 0
+	for debt <= patience && d.next() {
+		if !d.belongs() {
+			debt += 2 * d.fragment.size()
+		} else if debt = max(0, debt-d.fragment.size()); debt == 0 {
+			end = d.at
+		}
+	}
+	if tail := d.window[d.at:]; end == d.at && len(tail) > 0 {
+		// The splitter waits for more text, and there is none.
+		cutShort := bytes.Contains(d.window[max(d.verdict.Onset, end-horizon):end], trimBlank(tail))
+		if d.read(len(tail), endsTag); cutShort || d.belongs() {
+			return len(d.window)
+		}
+	}
+	// The blank space in front of the good text is the good text's.
+	return max(len(trimBlank(d.window[:end])), d.verdict.Onset+1)
+}
+
+// belongs reports whether the last fragment read is more of the loop.
+func (d *Detector) belongs() bool {
+	f := &d.fragment
+	return f.seen > 0 && f.start-f.gap >= d.verdict.Onset-nearby ||
+		d.verdict.Rule == CounterLoop && f.maskedSeen > 1 ||
+		d.verdict.Rule == CharCollapse && d.gauges.continuesScatter(d.window[f.start:f.end]) ||
+		d.verdict.Rule == TokenLeak && f.tag > 0 && f.length <= 3*f.tag
+}
