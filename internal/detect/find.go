@@ -73,10 +73,17 @@ func (d *Detector) runEnd() int {
 	const patience = 4 * maxFragment
 	end, debt := d.at, 0
 	for debt <= patience && d.next() {
-		if !d.belongs() {
-			debt += 2 * d.fragment.size()
-		} else if debt = max(0, debt-d.fragment.size()); debt == 0 {
-			end = d.at
+		size := d.fragment.size()
+		switch {
+		case !d.belongs():
+			debt += 2 * size
+		case d.verdict.Rule == SparseRepeat: // its fillers are tiny, and new sentences are part of it
+			debt -= size + sentenceWeight
+		default:
+			debt -= size
+		}
+		if debt <= 0 {
+			end, debt = d.at, 0
 		}
 	}
 	if tail := d.window[d.at:]; end == d.at && len(tail) > 0 {

@@ -76,17 +76,21 @@ func (f *fragment) markTexture(text []byte) texture {
 type layout struct {
 	fences    int  // open code fences; a fenced Markdown file holds more of them
 	codeUntil int  // the offset up to which text is taken for code that lacks a fence
+	lineStart int  // the offset of this line
 	midLine   bool // the next fragment does not begin a line
 	inList    bool // this line is an item of a list or a row of a table
 }
 
-// codeReach is how far one sign of code colours the text after it, in bytes.
-const codeReach = 1024
+const (
+	codeReach = 1024 // how far one sign of code colours the text after it, in bytes
+	longLine  = 200  // past this, a line in a code block is running text, such as a string in JSON
+)
 
 // place sets the fragment's texture and inCode. Text is the whole fragment.
 func (l *layout) place(f *fragment, text []byte) {
 	body := text[:f.length]
 	if !l.midLine {
+		l.lineStart = f.start
 		l.beginLine(body)
 	}
 	l.midLine = true
@@ -107,7 +111,7 @@ func (l *layout) place(f *fragment, text []byte) {
 		}
 	case f.texture == stutter, f.texture == marks:
 		f.texture = marks
-	case f.texture <= code && l.midLine:
+	case f.texture <= code && f.end-l.lineStart > longLine:
 		f.texture = code
 	default:
 		f.texture = data // a quoted log may repeat one line for a page

@@ -1,5 +1,11 @@
 package detect
 
+import (
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+)
+
 const (
 	// history is the text that must stay in front of the next fragment.
 	history    = horizon + 2*reachBack
@@ -64,8 +70,11 @@ func (r *reader) read(size int, end ending) {
 
 	body := trimBlank(text)
 	f.count(body)
-	if end == endsTag {
+	switch {
+	case end == endsTag:
 		f.tag = controlToken(body)
+	case end == endsSentence && isDecoration(body[0]) && f.letters > 0:
+		f.hash = xxh3.Hash(trimDecoration(body))
 	}
 	f.sighting = r.sightings.see(f.hash, f.start)
 	f.maskedSeen = f.seen
@@ -78,6 +87,18 @@ func (r *reader) read(size int, end ending) {
 func trimBlank(text []byte) []byte {
 	for len(text) > 0 && blank[text[len(text)-1]] {
 		text = text[:len(text)-1]
+	}
+	return text
+}
+
+// isDecoration reports whether b is the first byte of an emoji or a dingbat.
+func isDecoration(b byte) bool { return b == 0xF0 || b == 0xE2 }
+
+// trimDecoration drops the emoji in front of a sentence, which would make an old one look new.
+func trimDecoration(text []byte) []byte {
+	for len(text) > 0 && (isDecoration(text[0]) || text[0] == ' ') {
+		_, size := utf8.DecodeRune(text)
+		text = text[size:]
 	}
 	return text
 }

@@ -44,7 +44,7 @@ func (g *gauges) observe(f *fragment, text []byte, r *profile) {
 	}
 
 	const tagWorth = 16 // bytes of other text that cancel one control token
-	if f.tag > 0 {
+	if f.tag > 0 && (f.seen > 0 || g.leak.level > 0) {
 		g.leak.add(r.tags/tagWorth*(tagWorth+f.tag-f.length), f)
 	} else {
 		g.leak.add(-r.tags/tagWorth*f.size(), f)
