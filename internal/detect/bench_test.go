@@ -14,7 +14,7 @@ type workload struct {
 	text []byte
 }
 
-// workloads are three kinds of ordinary text, then the worst cases.
+// workloads are healthy text, looping text, and the worst cases.
 func workloads(b *testing.B, size int) []workload {
 	fill := func(unit string) []byte { return repeat(unit, size/len(unit)) }
 	pool := func(pieces string) []byte { return shuffled(bytes.Split([]byte(pieces), []byte("/")), size) }
@@ -27,6 +27,7 @@ func workloads(b *testing.B, size int) []workload {
 		{"english", english(b, size)},
 		{"chinese", chinese(b, size)},
 		{"looping", fill("Let me open the file. ")},
+		{"looping-shuffled", shuffled(slices.Collect(bytes.Lines(load(b, "loops", "reasoning/shuffled").text))[2:], size)},
 		{"looping-zh", fill("好的，执行。")},
 		{"worst-one-byte", fill("a")},
 		{"worst-tiny-fragments", pool("a\n/b\n/1\n/2\n")},

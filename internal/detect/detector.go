@@ -70,8 +70,21 @@ func (d *Detector) Reset() {
 // Write takes the next piece of text and returns the state after it. The text is UTF-8 that may
 // be invalid or split anywhere. After a Loop, text is ignored.
 func (d *Detector) Write(text []byte) State {
+	const shortDelta = 16
+	if d.verdict.State == Loop {
+		return Loop
+	}
+	if d.unit != nil || len(text) > min(shortDelta, cap(d.window)-len(d.window)) {
+		d.writeLong(text)
+	} else if d.absorb(text) {
+		d.scan()
+	}
+	return d.verdict.State
+}
+
+func (d *Detector) writeLong(text []byte) {
 	unitOnset := -1
-	if d.unit != nil && d.verdict.State != Loop {
+	if d.unit != nil {
 		var taken int
 		taken, unitOnset = d.unit.write(text)
 		text = text[:taken]
@@ -83,7 +96,6 @@ func (d *Detector) Write(text []byte) State {
 	if unitOnset >= 0 && d.verdict.State != Loop {
 		d.verdict = Verdict{Loop, TightPeriod, unitOnset}
 	}
-	return d.verdict.State
 }
 
 // Verdict returns the finding on the text so far.

@@ -43,8 +43,8 @@ func Find(channel Channel, text []byte) []Span {
 	return spans
 }
 
-// shortestLoop is less than any rule needs: the quickest is a flood of the shortest control token.
-const shortestLoop = 64
+// shortestLoop is less than any rule needs. The quickest is 28 control tokens, of five bytes or more.
+const shortestLoop = 128
 
 // cycleEnd returns the end of the last whole unit or fragment that keeps the period. The
 // bytes that match after it may be the start of good text.
@@ -72,7 +72,7 @@ func (d *Detector) cycleEnd() int {
 func (d *Detector) runEnd() int {
 	const patience = 4 * maxFragment
 	end, debt := d.at, 0
-	for debt <= patience && d.next() {
+	for debt <= patience && d.at-end <= nearby && d.next() {
 		size := d.fragment.size()
 		switch {
 		case !d.belongs():

@@ -36,16 +36,19 @@ func (g *gauge) evidence(end int) int { return capped(g.level, end-g.onset, 2*g.
 
 // capped holds a level down to the share that have is of need.
 func capped(level, have, need int) int {
-	return int(min(int64(level), int64(have)*full/int64(max(need, 1))))
+	if have >= need*(ceiling/full) {
+		return level
+	}
+	return int(min(int64(level), int64(have)*full/int64(need)))
 }
 
 // recycleRule names a run of recycled fragments that reaches to offset end.
 func (g *gauge) recycleRule(end int) Rule {
 	const tiny = 10 // bytes, on average
-	switch size := (end - g.onset) / g.fragments; {
-	case size <= 2*tiny && g.fresh*8 >= g.fragments:
+	switch size := end - g.onset; {
+	case size <= 2*tiny*g.fragments && g.fresh*8 >= g.fragments:
 		return SparseRepeat
-	case size <= tiny:
+	case size <= tiny*g.fragments:
 		return CharCollapse
 	case g.sentences*3 >= g.fragments:
 		return SentenceRecycle

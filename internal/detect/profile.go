@@ -37,7 +37,7 @@ var profiles = [...]profile{
 	},
 	ToolArgs: {
 		cycle: [textures]int{prose: 8000, stutter: 32000, listItem: 8000, filler: 8000, code: 10000, marks: 32000, padding: 64000, data: 64000},
-		third: 4000, pool: 10000, drift: 200000, listShare: 4, counter: 100000, scatter: 32000, fillers: 1600, tags: 800,
+		third: 4000, pool: 6000, drift: 80000, listShare: 4, counter: 100000, scatter: 32000, fillers: 1600, tags: 800,
 	},
 }
 

@@ -1,10 +1,6 @@
 package detect
 
-import (
-	"unicode/utf8"
-
-	"github.com/zeebo/xxh3"
-)
+import "bytes"
 
 const (
 	// history is the text that must stay in front of the next fragment.
@@ -29,8 +25,27 @@ type reader struct {
 // reset forgets all text and keeps the memory.
 func (r *reader) reset() {
 	r.window, r.base, r.at = r.window[:0], 0, 0
-	r.splitter, r.layout = splitter{}, layout{}
+	r.splitter, r.layout, r.fragment = splitter{}, layout{}, fragment{}
 	r.sightings.reset()
+}
+
+// absorb appends a delta that fits in the window, and reports whether it may have completed
+// a fragment. It is the fast path: most deltas are a few letters and complete none.
+func (r *reader) absorb(text []byte) bool {
+	have, s := len(r.window), &r.splitter
+	r.window = r.window[:have+len(text)]
+	room, marked := r.window[have:], false
+	for i, b := range text {
+		room[i] = b
+		if mayEnd[b] {
+			marked = true
+		}
+	}
+	if marked || r.at+s.scanned != have || s.ending != endsNot || s.scanned+len(text) > maxFragment {
+		return true
+	}
+	s.scanned += len(text)
+	return false
 }
 
 // fill appends as much of text as fits in the window, and returns the rest.
@@ -65,40 +80,36 @@ func (r *reader) next() bool {
 
 func (r *reader) read(size int, end ending) {
 	f, text := &r.fragment, r.window[r.at:r.at+size]
+	body := trimBlank(text)
+	again := f.maskedSeen > 0 && end == f.ending && bytes.Equal(text, r.window[r.at-f.size():r.at])
 	f.start, f.end, f.ending, f.tag = r.base+r.at, r.base+r.at+size, end, 0
 	r.at += size
 
-	body := trimBlank(text)
-	f.count(body)
-	switch {
-	case end == endsTag:
+	if !again { // a tight loop keeps its digest and tally
+		f.take(body, end)
+	}
+	if end == endsTag {
 		f.tag = controlToken(body)
-	case end == endsSentence && isDecoration(body[0]) && f.letters > 0:
-		f.hash = xxh3.Hash(trimDecoration(body))
 	}
 	f.sighting = r.sightings.see(f.hash, f.start)
 	f.maskedSeen = f.seen
 	if f.numbers > 0 {
-		f.maskedSeen = r.sightings.see(f.masked, f.start).seen
+		f.maskedSeen = max(f.seen, r.sightings.see(f.masked, f.start).seen)
 	}
-	r.layout.place(f, text)
+	r.layout.follow(f, text)
+	if f.maskedSeen == 0 {
+		f.texture, f.wordy = data, false // new text only drains the evidence, whatever it is made of
+		return
+	}
+	if !again {
+		f.tally = tallyOf(body)
+	}
+	r.layout.classify(f, body)
 }
 
 func trimBlank(text []byte) []byte {
 	for len(text) > 0 && blank[text[len(text)-1]] {
 		text = text[:len(text)-1]
-	}
-	return text
-}
-
-// isDecoration reports whether b is the first byte of an emoji or a dingbat.
-func isDecoration(b byte) bool { return b == 0xF0 || b == 0xE2 }
-
-// trimDecoration drops the emoji in front of a sentence, which would make an old one look new.
-func trimDecoration(text []byte) []byte {
-	for len(text) > 0 && (isDecoration(text[0]) || text[0] == ' ') {
-		_, size := utf8.DecodeRune(text)
-		text = text[size:]
 	}
 	return text
 }

@@ -70,7 +70,7 @@ func (g *gauges) recycle(f *fragment, r *profile) {
 		size += sentenceWeight
 	}
 	g.pool.add(r.pool*size/512*share*poolWeight[f.streak], f)
-	g.recycling = f.streak > 0 && f.texture <= listItem
+	g.recycling = f.streak > 0 && f.wordy && (f.texture <= listItem || f.ending == endsSentence)
 }
 
 // recycleShare is what a returning fragment says, in 64ths of what a sentence does.
@@ -82,6 +82,8 @@ func recycleShare(f *fragment, r *profile) int {
 		return 0
 	case !f.wordy: // a bare word on a line of its own
 		share = 1
+	case f.inCode && f.ending == endsSentence && f.digits == 0: // the model may have left a fence open
+		return 16
 	case f.texture != prose:
 		share = r.listShare
 	}

@@ -52,10 +52,7 @@ func (s *splitter) next(text []byte) (int, ending) {
 	view := text[:max(0, min(len(text)-lookahead, maxFragment))]
 	i, end := s.scanned, s.ending
 	for end == endsNot {
-		for i < len(view) && !mayEnd[view[i]] {
-			i++
-		}
-		if i >= len(view) {
+		if i = skipPlain(view, i); i >= len(view) {
 			break
 		}
 		var width int
@@ -66,6 +63,9 @@ func (s *splitter) next(text []byte) (int, ending) {
 		i++
 	}
 	if i >= len(view) && len(view) < maxFragment {
+		if end == endsNot {
+			i = skipPlain(text[:min(len(text), maxFragment)], i) // plain bytes need no lookahead
+		}
 		s.scanned, s.ending = i, end
 		return 0, endsNot
 	}
@@ -74,6 +74,14 @@ func (s *splitter) next(text []byte) (int, ending) {
 		return landmark(text), endsAnywhere
 	}
 	return i, end
+}
+
+// skipPlain moves i past the bytes that cannot end a fragment.
+func skipPlain(text []byte, i int) int {
+	for i < len(text) && !mayEnd[text[i]] {
+		i++
+	}
+	return i
 }
 
 // endingAt says whether the mark at text[i] ends a fragment, and how wide it is.
@@ -144,7 +152,7 @@ func controlToken(text []byte) int {
 		return 0
 	}
 	name := bytes.TrimPrefix(text[open+1:], []byte("/"))
-	if string(name) == "think>" || bytes.HasPrefix(name, []byte("｜")) || bytes.HasPrefix(name, []byte("|")) {
+	if string(name) == "think>" || bytes.HasPrefix(name, []byte("｜")) || len(name) > 3 && name[0] == '|' {
 		return len(text) - open
 	}
 	return 0
