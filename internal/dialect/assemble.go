@@ -1,0 +1,119 @@
+package dialect
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"loopproxy/internal/rawjson"
+)
+
+var errUnplaced = errors.New("an event has no known place in a non-streaming body")
+
+// object is a JSON object that is put together from the deltas of a stream.
+type object struct {
+	members []*member
+	byKey   map[string]*member
+}
+
+type member struct {
+	key    string
+	value  []byte
+	nested *object
+}
+
+func (o *object) member(key []byte) *member {
+	m := o.byKey[string(key)]
+	if m == nil {
+		if o.byKey == nil {
+			o.byKey = map[string]*member{}
+		}
+		m = &member{key: string(key), value: []byte("null")}
+		o.members, o.byKey[m.key] = append(o.members, m), m
+	}
+	return m
+}
+
+// put sets a member. Null and the empty string do not replace a value.
+func (o *object) put(key []byte, value rawjson.Value) {
+	m := o.member(key)
+	if value.IsSet() && (string(value) != `""` || string(m.value) == "null") {
+		m.value = append(m.value[:0], value...)
+	}
+}
+
+// putAll sets every member of an object.
+func (o *object) putAll(values rawjson.Value) {
+	for key, value := range values.Members() {
+		o.put(key, value)
+	}
+}
+
+// extend adds to a string or an array. Strings are joined still escaped, which
+// keeps a surrogate pair that two deltas share.
+func (o *object) extend(key []byte, more rawjson.Value) {
+	m := o.member(key)
+	switch {
+	case !more.IsString() && !more.IsArray() || m.value[0] != more[0]:
+		o.put(key, more)
+	case more.IsString():
+		m.value = append(m.value[:len(m.value)-1], more[1:]...)
+	case more.First() == nil:
+	case len(bytes.TrimSpace(m.value[1:])) == 1:
+		m.value = append(m.value[:0], more...)
+	default:
+		m.value = append(append(m.value[:len(m.value)-1], ','), more[1:]...)
+	}
+}
+
+// child returns the object that is built under a key.
+func (o *object) child(key []byte) *object {
+	m := o.member(key)
+	if m.nested == nil {
+		m.nested = &object{}
+	}
+	return m.nested
+}
+
+func (o *object) get(key string) rawjson.Value {
+	if m := o.byKey[key]; m != nil {
+		return m.value
+	}
+	return nil
+}
+
+func (o *object) set(key string, value rawjson.Value) { o.member([]byte(key)).value = value }
+
+func (o *object) remove(key string) {
+	o.members = slices.DeleteFunc(o.members, func(m *member) bool { return m.key == key })
+	delete(o.byKey, key)
+}
+
+func (o *object) json() rawjson.Value {
+	members := make([]rawjson.Value, len(o.members))
+	for i, m := range o.members {
+		value := m.value
+		if m.nested != nil {
+			value = m.nested.json()
+		}
+		members[i] = slices.Concat(rawjson.Quote(m.key), rawjson.Value(":"), value)
+	}
+	return slices.Concat([]byte("{"), rawjson.Join(members), []byte("}"))
+}
+
+// children returns the nested objects, in order of appearance.
+func (o *object) children() []rawjson.Value {
+	values := make([]rawjson.Value, len(o.members))
+	for i, m := range o.members {
+		values[i] = m.nested.json()
+	}
+	return values
+}
+
+// FailureBody returns the body of a Failure event as a non-streaming call has it.
+func FailureBody(event *Event) []byte {
+	if response := event.Data().Get("response"); response.IsObject() {
+		return bytes.Clone(response)
+	}
+	return bytes.Clone(event.Data())
+}

@@ -1,0 +1,211 @@
+package dialect
+
+import (
+	"bytes"
+
+	"loopproxy/internal/rawjson"
+)
+
+// chatReader reads Chat Completions chunks.
+type chatReader struct {
+	reader
+	// envelope has the id, time and model of the response's first chunk.
+	envelope rawjson.Value
+	// reasoningFields are where this host puts reasoning.
+	reasoningFields reasoningFields
+	tags            thinkTags
+}
+
+type reasoningFields struct {
+	name    string
+	details bool
+}
+
+// Read implements Stream.
+func (r *chatReader) Read(frame []byte, event *Event) {
+	if data := r.begin(frame, event); data != nil {
+		r.readChunk(data, event)
+	}
+	r.tags.relabel(event)
+}
+
+func (r *chatReader) readChunk(chunk rawjson.Value, event *Event) {
+	var choices, usage, padding rawjson.Value
+	for key, value := range chunk.Members() {
+		switch string(key) {
+		case "choices":
+			choices = value
+		case "usage":
+			usage = value
+		case "obfuscation":
+			padding = value
+		case "error":
+			if value.IsSet() {
+				event.Kind = Failure
+				return
+			}
+		}
+	}
+	if !choices.IsArray() && !usage.IsObject() {
+		event.Kind = Unknown
+		return
+	}
+	if r.envelope == nil && chunk.Get("id").HasText() {
+		r.keepEnvelope(chunk)
+	}
+	if usage.IsObject() {
+		r.usage = Usage{Input: usage.Get("prompt_tokens").Int(), Output: usage.Get("completion_tokens").Int(),
+			Cached: usage.Get("prompt_tokens_details", "cached_tokens").Int()}
+	}
+	var text, echo rawjson.Value
+	for key, value := range choices.First().Members() {
+		switch {
+		case string(key) == "delta":
+			text, echo = r.readDelta(value, event)
+		case string(key) == "finish_reason" && value.HasText():
+			event.Kind, event.step = Finish, stepFinish
+		}
+	}
+	if event.Kind == Content && text != nil {
+		r.pattern.learn(event, text, echo, padding)
+	}
+}
+
+func (r *chatReader) keepEnvelope(chunk rawjson.Value) {
+	r.envelope = rawjson.Object()
+	for _, key := range []string{"id", "object", "created", "model", "system_fingerprint"} {
+		if value := chunk.Get(key); value != nil {
+			r.envelope = r.envelope.Set(key, value)
+		}
+	}
+}
+
+// readDelta returns the last string that it read, and the copy of it that some
+// hosts send along.
+func (r *chatReader) readDelta(delta rawjson.Value, event *Event) (text, echo rawjson.Value) {
+	var reasoningContent, reasoning, details, content, calls rawjson.Value
+	for key, value := range delta.Members() {
+		switch string(key) {
+		case "reasoning_content":
+			reasoningContent = value
+		case "reasoning":
+			reasoning = value
+		case "reasoning_details":
+			details = value
+		case "content":
+			content = value
+		case "tool_calls":
+			calls = value
+		case "function_call", "refusal":
+			event.Acts = event.Acts || value.IsObject() || value.HasText()
+		}
+	}
+	// Only one field is read: the same text twice would look like a loop.
+	switch detail := details.First().Get("text"); {
+	case reasoningContent.HasText():
+		text, r.reasoningFields = reasoningContent, reasoningFields{name: "reasoning_content"}
+		if reasoning.HasText() {
+			echo = reasoning
+		}
+	case reasoning.HasText():
+		text, echo, r.reasoningFields = reasoning, detail, reasoningFields{"reasoning", detail != nil}
+	case detail.HasText():
+		text, r.reasoningFields = detail, reasoningFields{details: true}
+	}
+	r.add(event, Reasoning, 0, text)
+	if content.HasText() {
+		text = content
+		r.add(event, Text, 0, text)
+	}
+	for call := range calls.Elements() {
+		event.block, text = call.Get("index").Int(), call.Get("function", "arguments")
+		event.Boundary = event.Boundary || call.Get("id").HasText()
+		r.add(event, ToolArgs, event.block, text)
+	}
+	if event.Boundary || event.Acts || !text.IsString() {
+		return nil, nil
+	}
+	return text, echo
+}
+
+const (
+	thinkOpen  = "<think>"
+	thinkClose = "</think>"
+)
+
+// thinkTags finds reasoning in content that opens with a think tag, as hosts
+// without a reasoning parser send it. A tag may span deltas.
+type thinkTags struct {
+	phase   thinkPhase
+	matched int // bytes of the awaited tag seen so far
+	carry   []byte
+}
+
+type thinkPhase uint8
+
+const (
+	beforeContent thinkPhase = iota
+	inThinkTags
+	inPlainText
+)
+
+func (t *thinkTags) relabel(event *Event) {
+	if t.phase == inPlainText {
+		return
+	}
+	for i, delta := range event.Deltas {
+		if delta.Channel != Text || t.phase == beforeContent && !t.decide(event, i) {
+			continue
+		}
+		if t.phase == inThinkTags {
+			t.splitAtClose(event, i)
+		}
+		return
+	}
+}
+
+// decide reports whether the content so far shows if it opens with a tag.
+func (t *thinkTags) decide(event *Event, i int) bool {
+	delta := &event.Deltas[i]
+	if len(t.carry) > 0 {
+		delta.Text, event.Edited = append(t.carry, delta.Text...), true
+		t.carry = nil
+	}
+	lead := bytes.TrimLeft(delta.Text, " \r\n")
+	switch {
+	case len(lead) == 0:
+		return false
+	case bytes.HasPrefix(lead, []byte(thinkOpen)):
+		t.phase = inThinkTags
+	case bytes.HasPrefix([]byte(thinkOpen), lead) && event.Kind == Content:
+		t.carry, delta.Text, event.Edited = bytes.Clone(delta.Text), nil, true
+		return false
+	default:
+		t.phase = inPlainText
+	}
+	return true
+}
+
+func (t *thinkTags) splitAtClose(event *Event, i int) {
+	delta := &event.Deltas[i]
+	delta.Channel, delta.inline = Reasoning, true
+	if i > 0 {
+		event.Deltas[0].Text = nil // this host also copies the reasoning into a field
+	}
+	for at, c := range delta.Text {
+		if c != thinkClose[t.matched] {
+			t.matched = 0
+		}
+		if c == thinkClose[t.matched] {
+			t.matched++
+		}
+		if t.matched == len(thinkClose) {
+			answer := delta.Text[at+1:]
+			delta.Text, delta.endsInline, t.phase = delta.Text[:at+1], true, inPlainText
+			if len(answer) > 0 {
+				event.Deltas = append(event.Deltas, Delta{Text: answer, Channel: Text})
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package dialect
+
+import (
+	"bytes"
+	"crypto/rand"
+
+	"loopproxy/internal/rawjson"
+	"loopproxy/internal/sse"
+)
+
+// Channel is a kind of model output. The values are those of detect.Channel.
+type Channel uint8
+
+// The channels.
+const (
+	Reasoning Channel = iota
+	Text
+	ToolArgs
+)
+
+// Kind is what an event means for the response as a whole.
+type Kind uint8
+
+// The kinds of event.
+const (
+	// Idle is a comment, a blank line or a heartbeat.
+	Idle Kind = iota
+	// Content is any part of the response ahead of its end.
+	Content
+	// Finish says that the model has stopped. It may still carry deltas.
+	Finish
+	// Failure is an error that the upstream reports under status 200.
+	Failure
+	// Unknown could not be understood.
+	Unknown
+)
+
+// Event is a frame and its meaning.
+type Event struct {
+	Raw    []byte
+	Deltas []Delta
+	Kind   Kind
+	// Boundary is set where a block opens or closes.
+	Boundary bool
+	// ClosesCall is set where a tool call's arguments end.
+	ClosesCall bool
+	// Acts is set where the model turns to something that we do not read, such
+	// as a search on the server.
+	Acts bool
+	// Edited says that the text in Deltas is no longer that in Raw. A spliced
+	// stream forwards the former.
+	Edited bool
+
+	step     step
+	block    int
+	sequence int
+}
+
+// Delta is a piece of model output. A tool call opens with an empty one.
+type Delta struct {
+	Text    []byte
+	Block   int // tells tool calls apart
+	Channel Channel
+
+	inline, endsInline bool // reasoning between think tags in Chat's content
+}
+
+// step is an event's place in its dialect's grammar.
+type step uint8
+
+const (
+	stepOther step = iota
+	stepStart
+	stepBlockStart
+	stepPartStart
+	stepDelta
+	stepSignature
+	stepTextDone
+	stepPartDone
+	stepBlockStop
+	stepFinish
+)
+
+// Data returns the event's JSON.
+func (e *Event) Data() rawjson.Value {
+	_, data := sse.Fields(e.Raw)
+	return rawjson.Trim(data)
+}
+
+// textOf returns the event's text on one channel.
+func (e *Event) textOf(channel Channel) string {
+	for _, delta := range e.Deltas {
+		if delta.Channel == channel {
+			return string(delta.Text)
+		}
+	}
+	return ""
+}
+
+// reader is what the three dialects' readers share.
+type reader struct {
+	pattern pattern
+	text    []byte // backs the current event's deltas
+	usage   Usage
+}
+
+// Usage implements Stream.
+func (r *reader) Usage() Usage { return r.usage }
+
+// begin resets event, and returns its JSON if that has to be looked at.
+func (r *reader) begin(frame []byte, event *Event) rawjson.Value {
+	*event = Event{Raw: frame, Deltas: event.Deltas[:0], Kind: Content}
+	r.text = r.text[:0]
+	if text, ok := r.pattern.match(frame, event); ok {
+		r.add(event, r.pattern.channel, event.block, text)
+		return nil
+	}
+	data := event.Data()
+	switch {
+	case len(data) == 0:
+		event.Kind = Idle
+	case string(data) == "[DONE]":
+		event.Kind = Finish
+	case !data.IsObject() || !data.Valid():
+		event.Kind = Unknown
+	default:
+		return data
+	}
+	return nil
+}
+
+// add appends a JSON string's text to the event's deltas.
+func (r *reader) add(event *Event, channel Channel, block int, value rawjson.Value) {
+	text := value.Inner()
+	if bytes.IndexByte(text, '\\') >= 0 {
+		start := len(r.text)
+		r.text = value.AppendText(r.text)
+		text = r.text[start:]
+	}
+	if len(text) > 0 || channel == ToolArgs {
+		event.Deltas = append(event.Deltas, Delta{Text: text, Block: block, Channel: channel})
+	}
+}
+
+// filledIn returns what the upstream reported, with the estimate where it is silent.
+func (u Usage) filledIn(estimate Usage) Usage {
+	if u.Input > 0 {
+		estimate.Input, estimate.Cached = u.Input, u.Cached
+	}
+	return estimate
+}
+
+func newID(prefix string) string { return prefix + "loopproxy" + rand.Text() }
+
+// writeTyped writes an event that is named after its type.
+func writeTyped(out *bytes.Buffer, data rawjson.Value) {
+	sse.Write(out, data.Get("type").Text(), data)
+}

@@ -1,0 +1,100 @@
+package dialect
+
+import (
+	"bytes"
+
+	"loopproxy/internal/rawjson"
+)
+
+// responsesReader reads Responses events.
+type responsesReader struct {
+	reader
+	// identity has the id, time and model of the first attempt's response.
+	identity rawjson.Value
+}
+
+// Read implements Stream.
+func (r *responsesReader) Read(frame []byte, event *Event) {
+	data := r.begin(frame, event)
+	if data == nil {
+		return
+	}
+	var kind, text, sequence, padding rawjson.Value
+	for key, value := range data.Members() {
+		switch string(key) {
+		case "type":
+			kind = value
+		case "delta":
+			text = value
+		case "output_index":
+			event.block = value.Int()
+		case "sequence_number":
+			sequence, event.sequence = value, value.Int()
+		case "obfuscation":
+			padding = value
+		}
+	}
+	name, ok := bytes.CutPrefix(kind.Inner(), []byte("response."))
+	switch channel, isDelta := responsesDeltas[string(name)]; {
+	case kind.Is("keepalive") || kind.Is("ping"):
+		event.Kind = Idle
+	case !ok:
+		event.Kind = failureOrUnknown(data)
+	case isDelta && text.IsString():
+		event.step = stepDelta
+		r.add(event, channel, event.block, text)
+		r.pattern.learn(event, text, sequence, padding)
+	default:
+		r.readStructure(string(name), data, event)
+	}
+}
+
+var responsesDeltas = map[string]Channel{
+	"reasoning_text.delta":          Reasoning,
+	"output_text.delta":             Text,
+	"function_call_arguments.delta": ToolArgs,
+	"custom_tool_call_input.delta":  ToolArgs,
+}
+
+func (r *responsesReader) readStructure(name string, data rawjson.Value, event *Event) {
+	switch name {
+	case "created", "in_progress", "queued":
+		event.step = stepStart
+		if r.identity == nil {
+			r.keepIdentity(data.Get("response"))
+		}
+	case "output_item.added":
+		event.step, event.Boundary = stepBlockStart, true
+		if item := data.Get("item"); item.Get("call_id") != nil {
+			r.add(event, ToolArgs, event.block, nil)
+		} else {
+			event.Acts = !item.Get("type").Is("reasoning") && !item.Get("type").Is("message")
+		}
+	case "content_part.added":
+		event.step = stepPartStart
+	case "reasoning_text.done", "output_text.done", "function_call_arguments.done", "custom_tool_call_input.done":
+		event.step, event.Boundary = stepTextDone, true
+	case "content_part.done":
+		event.step = stepPartDone
+	case "output_item.done":
+		event.step, event.Boundary, event.ClosesCall = stepBlockStop, true, data.Get("item", "call_id") != nil
+	case "completed", "incomplete":
+		event.Kind, event.step = Finish, stepFinish
+		usage := data.Get("response", "usage")
+		r.usage = Usage{Input: usage.Get("input_tokens").Int(), Output: usage.Get("output_tokens").Int(),
+			Cached: usage.Get("input_tokens_details", "cached_tokens").Int()}
+	case "failed":
+		event.Kind = Failure
+	case "refusal.delta":
+		event.Acts = true
+	}
+}
+
+func (r *responsesReader) keepIdentity(response rawjson.Value) {
+	r.identity = rawjson.Object("object", "response")
+	for _, key := range []string{"id", "created_at", "model"} {
+		if value := response.Get(key); value != nil {
+			r.identity = r.identity.Set(key, value)
+		}
+	}
+}
