@@ -21,7 +21,12 @@ archives:
       - README*.md
       - CHANGELOG*.md
       - docs
-      - deploy/{grafana,kubernetes,launchd,prometheus,systemd,windows}/**/*
+      - deploy/grafana
+      - deploy/kubernetes
+      - deploy/launchd
+      - deploy/prometheus
+      - deploy/systemd
+      - deploy/windows
       - {src: bin/completions, dst: completions}
 
 nfpms:
@@ -51,4 +56,7 @@ snapshot:
   version_template: "{{ .Env.VERSION }}"
 
 changelog:
+  disable: true
+
+release:
   disable: true
