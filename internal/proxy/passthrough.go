@@ -1,0 +1,61 @@
+package proxy
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+)
+
+// silent takes ReverseProxy's log, whose lines can quote the upstream.
+var silent = log.New(io.Discard, "", 0)
+
+// passStreaming relays a request and its response unread.
+func (c *call) passStreaming() {
+	// Otherwise the server closes the request's body at the response's first byte.
+	_ = c.client.control.EnableFullDuplex() // HTTP/2 needs no asking
+	body := c.client.upload(c.request.Body)
+	defer func() { _ = body.Close() }()
+	c.pass(func(out *http.Request) {
+		if out.Body != nil {
+			out.Body = body
+		}
+	}, func() {})
+}
+
+// passUnguarded relays a model call that has been read and cannot be guarded.
+func (c *call) passUnguarded(pieces [][]byte) {
+	var body *payload
+	c.pass(func(out *http.Request) {
+		body, pieces, out.TransferEncoding = attach(out, pieces), nil, nil
+	}, func() {
+		body.sent()
+		c.reserve(0)
+	})
+}
+
+func (c *call) pass(setBody func(out *http.Request), answered func()) {
+	relay := httputil.ReverseProxy{
+		Transport: c.proxy.transport,
+		ErrorLog:  silent,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL, r.Out.Host = c.upstreamURL(), ""
+			r.Out.Header.Del(modeHeader)
+			setBody(r.Out)
+		},
+		ModifyResponse: func(response *http.Response) error {
+			answered()
+			response.Header.Del("Alt-Svc")
+			c.noteStatus(response.StatusCode)
+			return nil
+		},
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { c.fail(c.unreachable(err)) },
+	}
+	relay.ServeHTTP(c.client, c.request.WithContext(c.ctx))
+}
+
+func (c *call) noteStatus(status int) {
+	if c.dialect != nil && status >= http.StatusBadRequest {
+		c.countUpstreamError("status", nil)
+	}
+}

@@ -1,0 +1,164 @@
+package proxy
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/dialect"
+	"loopproxy/internal/guard"
+	"loopproxy/internal/observe"
+	"loopproxy/internal/sse"
+)
+
+// relay passes a stream through the guard until the attempt is stopped. The
+// client is flushed once for each read, so a burst costs one write.
+func (x *exchange) relay(body io.Reader) {
+	framer := sse.NewFramer(body, int(x.settings.Limits.EventBytes))
+	defer framer.Release()
+	for !x.stopped {
+		x.mu.Unlock()
+		err := framer.Fill()
+		x.mu.Lock()
+		if x.stopped {
+			return
+		}
+		x.lastRead = x.now()
+		frame, obstacle := x.feedAll(framer)
+		if obstacle == "" && errors.Is(err, sse.ErrTooLarge) {
+			obstacle, err = observe.UnguardedLargeEvent, nil
+		}
+		switch {
+		case x.stopped:
+		case obstacle != "":
+			x.relayUnread(obstacle, frame, framer.Take(), body, err)
+		case err != nil:
+			x.endOfBody(err)
+			// Half an event is the client's too, unless our own ending has to follow it.
+			if x.streaming && (x.number == 0 && x.ctx.Err() == nil || x.guard.Finished()) {
+				x.guard.Release()
+				x.output.write(framer.Take())
+			}
+		default:
+			x.flush(x.lastRead)
+			x.schedule()
+		}
+	}
+}
+
+// feedAll gives the guard every whole frame. It stops at one that cannot be
+// guarded, and says why.
+func (x *exchange) feedAll(framer *sse.Framer) (frame []byte, obstacle string) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			obstacle = observe.UnguardedFault
+			x.proxy.report.do(func(r Reporter) { r.Fault("stream", fault) })
+		}
+	}()
+	for !x.stopped {
+		if frame = framer.Next(); frame == nil {
+			break
+		}
+		if len(frame) > int(x.settings.Limits.EventBytes) {
+			return frame, observe.UnguardedLargeEvent
+		}
+		x.stream.Read(frame, &x.event)
+		x.feed(&x.event)
+	}
+	return nil, ""
+}
+
+func (x *exchange) feed(event *dialect.Event) {
+	if !x.hasEvent && event.Kind != dialect.Idle {
+		if x.hasEvent = true; x.number == 0 {
+			x.proxy.report.do(func(r Reporter) { r.FirstEvent(time.Since(x.start)) })
+		}
+	}
+	x.hasDelta = x.hasDelta || len(event.Deltas) > 0 || event.Acts
+	if event.Kind == dialect.Content || x.admits(event) {
+		if x.guard.Feed(event, x.lastRead) {
+			x.tripped()
+		}
+	}
+}
+
+// admits deals with the events that are not ordinary content.
+func (x *exchange) admits(event *dialect.Event) bool {
+	// A retry must not end the response badly while our own ending still can.
+	replaceable := x.number > 0 && !x.guard.Finished() && !x.output.callOut()
+	switch {
+	case event.Kind == dialect.Unknown:
+		x.countUnguarded(observe.UnguardedUnknownEvent)
+		if replaceable && !event.Data().Valid() {
+			x.halt(ending{failure: "the upstream sent an unreadable event"})
+		}
+	case event.Kind == dialect.Failure:
+		x.countUpstreamError("in_band", nil)
+		if replaceable {
+			x.halt(ending{failure: "the upstream reported an error"})
+		}
+	case replaceable && x.guard.EndsUnanswered(event):
+		x.halt(ending{failure: "the model gave no answer"})
+	}
+	return !x.stopped
+}
+
+// tripped cuts the upstream, unless the trip is only to be observed. A request
+// that asks to be observed does not escape the operator's hard cap.
+func (x *exchange) tripped() {
+	if x.observing && (x.guard.Fuse() != guard.FuseHardCap || x.settings.Mode != config.ModeEnforce) {
+		x.reportTrip(x.guard.Overrule(), "observed")
+		return
+	}
+	x.halt(ending{tripped: true})
+}
+
+func (x *exchange) endOfBody(err error) {
+	if errors.Is(err, io.EOF) {
+		x.halt(ending{failure: "the upstream ended its stream early"})
+		return
+	}
+	if x.ctx.Err() == nil && !x.stopped {
+		x.countUpstreamError("reset", networkCause(err))
+	}
+	x.halt(ending{broken: true, failure: "the upstream's connection broke"})
+}
+
+// relayUnread gives up guarding, and passes on the rest of a first attempt as
+// it comes. Err is that of the last read.
+func (x *exchange) relayUnread(reason string, frame, rest []byte, body io.Reader, err error) {
+	switch {
+	case x.number > 0:
+		x.halt(ending{broken: true, failure: "the upstream sent an unreadable event"})
+		return
+	case !x.streaming:
+		x.halt(ending{unassemblable: reason})
+		return
+	}
+	x.countUnguarded(reason)
+	x.unread = true
+	x.proxy.report.survives("stream", x.guard.Release)
+	x.output.write(frame)
+	x.output.write(rest)
+	if err != nil {
+		x.endOfBody(err)
+		return
+	}
+	x.copyUnread(body)
+}
+
+func (x *exchange) copyUnread(body io.Reader) {
+	buf := make([]byte, 16<<10)
+	for !x.stopped {
+		x.flush(x.now())
+		x.mu.Unlock()
+		n, err := body.Read(buf)
+		x.mu.Lock()
+		x.lastRead = x.now()
+		if x.output.write(buf[:n]); err != nil {
+			x.endOfBody(err)
+		}
+	}
+	x.flush(x.now())
+}
