@@ -7,7 +7,7 @@ const (
 	respite  = 128
 )
 
-// judge sets the verdict from the strongest signal. The slow gauges are often a little full in
+// judge sets the verdict from the signals. The slow gauges are often a little full in
 // healthy text, so they become suspect later than the quick ones.
 func (d *Detector) judge() {
 	d.verdict = Verdict{}
@@ -61,7 +61,8 @@ func (d *Detector) report(rule Rule, onset, level int, exact bool) {
 
 func (d *Detector) limitDoubt() {
 	if d.channel != Reasoning || d.verdict.State != Suspect {
-		d.doubted = 0
+		// A healthy moment may pass within one delta, unseen by the guard, so it takes a respite to start over.
+		d.doubted = max(0, d.doubted-d.fragment.chars()*(maxDoubt/respite+1))
 		return
 	}
 	if d.doubted >= maxDoubt {
