@@ -75,13 +75,14 @@ func TestEachReportMovesItsMetric(t *testing.T) {
 	}
 }
 
-func TestAnObservedTripSavesNothing(t *testing.T) {
+func TestObservedTripsAndCutRetriesSaveNothing(t *testing.T) {
 	f := newFixture(t)
-	trip := loopTrip()
-	trip.Action = actionObserved
-	f.Trip(trip)
+	observed, second := loopTrip(), loopTrip()
+	observed.Action, second.Attempt = actionObserved, 2
+	f.Trip(observed)
+	f.Trip(second)
 	if saved := f.samples()["loopproxy_estimated_tokens_saved_total"]; saved != 0 {
-		t.Errorf("saved %v tokens without a cut", saved)
+		t.Errorf("saved %v tokens", saved)
 	}
 }
 

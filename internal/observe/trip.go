@@ -32,6 +32,7 @@ type Trip struct {
 	Action  string
 	Dialect string
 
+	// Attempt counts from 1.
 	Attempt  int
 	Position int
 	Onset    int
@@ -52,10 +53,13 @@ func (o *Observer) Trip(t Trip) TripID {
 	o.tally.trips.Add(1)
 	o.metrics.trips.WithLabelValues(t.Fuse, t.Rule, t.Channel, modelLabel(t.Model), t.Action).Inc()
 	if t.Action != actionObserved {
-		o.tally.savedTokens.Add(int64(max(t.SavedTokens, 0)))
-		o.metrics.savedTokens.Add(amount(t.SavedTokens))
 		o.metrics.spentTokens.Add(amount(t.SpentTokens))
 		o.metrics.dropped.Add(amount(t.Dropped))
+	}
+	// Without the proxy there would have been no retry, so cutting one saves nothing.
+	if t.Action != actionObserved && t.Attempt <= 1 {
+		o.tally.savedTokens.Add(int64(max(t.SavedTokens, 0)))
+		o.metrics.savedTokens.Add(amount(t.SavedTokens))
 	}
 
 	t.Model, t.Conversation = modelName(t.Model), conversationName(t.Conversation)
