@@ -1,0 +1,158 @@
+package dialect
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"loopproxy/internal/mock"
+	"loopproxy/internal/sse"
+)
+
+var dialects = []Dialect{Chat, Messages, Responses}
+
+// record returns the stream that the mock sends for a reply.
+func record(tb testing.TB, d Dialect, reply mock.Reply) []byte {
+	tb.Helper()
+	upstream := mock.New(mock.Sequence(reply))
+	upstream.Lenient = true
+	server := httptest.NewServer(upstream)
+	defer server.Close()
+	response, err := http.Post(server.URL+d.Endpoint(), "application/json", strings.NewReader(`{"model":"m","stream":true}`))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	stream, err := io.ReadAll(response.Body)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return stream
+}
+
+func frames(stream []byte) (all [][]byte) {
+	framer := sse.NewFramer(bytes.NewReader(stream), 1<<24)
+	for err := error(nil); err == nil; {
+		err = framer.Fill()
+		for frame := framer.Next(); frame != nil; frame = framer.Next() {
+			all = append(all, bytes.Clone(frame))
+		}
+	}
+	return all
+}
+
+const (
+	thought   = "Think \"twice\",\n好 😀 <b>\\"
+	said      = "<p>Then\tanswer.</p>"
+	arguments = `{"path":"a\nb"}`
+)
+
+var script = mock.Script(mock.Think(thought), mock.Say(said), mock.Call("f", arguments), mock.Call("g", "{}"))
+
+func TestTranscribeReadsEveryDialectAndHost(t *testing.T) {
+	streams := map[string][]byte{"messages": record(t, Messages, script), "responses": record(t, Responses, script)}
+	for _, host := range mock.Hosts() {
+		reply := script
+		reply.Host = host
+		streams["chat "+string(host)] = record(t, Chat, reply)
+	}
+	for name, stream := range streams {
+		want := []string{"0" + thought, "1" + said, "2" + arguments, "2{}"}
+		switch name {
+		case "chat " + string(mock.LlamaCpp):
+			want[0] = "0<think>" + thought + "</think>"
+		case "chat " + string(mock.NoParser):
+			want = append([]string{"1" + thought + "</think>" + said}, want[2:]...)
+		}
+		passages, err := Transcribe(bytes.NewReader(slices.Concat(stream, stream)))
+		var got []string
+		for _, passage := range passages {
+			if len(passage.Text) > 0 {
+				got = append(got, fmt.Sprintf("%d%s", passage.Channel, passage.Text))
+			}
+		}
+		if err != nil || !slices.Equal(got, slices.Concat(want, want)) {
+			t.Errorf("%s: %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestTranscribeNamesABadLineAndGoesOn(t *testing.T) {
+	const delta = `data: {"choices":[{"delta":{"content":"a"}}]}`
+	passages, err := Transcribe(strings.NewReader(delta + "\r\n\r\ndata: {oops\r\n\r\n" + delta))
+	if bad, ok := errors.AsType[*LineError](err); !ok || bad.Line != 3 || len(passages) != 1 || string(passages[0].Text) != "aa" {
+		t.Errorf("got %v, %v", passages, err)
+	}
+}
+
+func readerOf(stream Stream) *reader {
+	switch s := stream.(type) {
+	case *chatStream:
+		return &s.reader
+	case *messagesStream:
+		return &s.reader
+	}
+	return &stream.(*responsesStream).reader
+}
+
+// fuzzStream checks that the pattern changes no meaning, that a first attempt is
+// relayed as it is, and that no stream, cut and spliced anywhere, makes us panic
+// or write bad JSON.
+func fuzzStream(f *testing.F, d Dialect) {
+	for _, host := range []mock.Host{mock.DeepSeek, mock.OpenRouter, mock.LlamaCpp} {
+		reply := mock.Script(mock.Think("ab\"c好"), mock.Say("def"), mock.Call("f", `{"a":1}`))
+		reply.Host, reply.DeltaChars = host, 2
+		for _, cutAt := range []uint8{0, 4, 9, 200} {
+			f.Add(record(f, d, reply), cutAt)
+		}
+	}
+	f.Fuzz(func(t *testing.T, input []byte, cutAt uint8) {
+		stream, parsing, assembler := d.NewStream("m"), d.NewStream("m"), d.NewAssembler()
+		var out, ours bytes.Buffer
+		all := frames(input)
+		for i, frame := range slices.Concat(all[:min(len(all), int(cutAt))], [][]byte{nil}, all) {
+			if frame == nil {
+				if !bytes.Equal(out.Bytes(), slices.Concat(all[:i]...)) {
+					t.Fatal("the first attempt was altered")
+				}
+				stream.Say(&ours, Note{Channel: Channel(cutAt % 2), Text: "x", Retract: stream.Open(Channel(cutAt % 2))})
+				stream.Splice(&ours)
+				parsing.Splice(&out)
+				continue
+			}
+			var event, parsed Event
+			stream.Read(frame, &event)
+			readerOf(parsing).pattern.forget()
+			parsing.Read(frame, &parsed)
+			if !reflect.DeepEqual(event, parsed) {
+				t.Fatalf("%q: by pattern %+v, parsed %+v", frame, event, parsed)
+			}
+			stream.Forward(&out, &event)
+			if event.Kind == Content || event.Kind == Finish {
+				_ = assembler.Add(&event)
+			}
+		}
+		stream.Heartbeat(&ours)
+		stream.Stop(&ours, StopReason(cutAt%3), Usage{})
+		for _, frame := range frames(ours.Bytes()) {
+			if _, data := sse.Fields(frame); len(data) > 0 && string(data) != "[DONE]" && !json.Valid(data) {
+				t.Fatalf("we wrote %q", frame)
+			}
+		}
+		if body := assembler.Body("r"); !json.Valid(body) {
+			t.Fatalf("we assembled %q", body)
+		}
+	})
+}
+
+func FuzzChatStream(f *testing.F)      { fuzzStream(f, Chat) }
+func FuzzMessagesStream(f *testing.F)  { fuzzStream(f, Messages) }
+func FuzzResponsesStream(f *testing.F) { fuzzStream(f, Responses) }
