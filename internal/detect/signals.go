@@ -129,8 +129,8 @@ func (g *gauges) collapse(f *fragment, text []byte, r *profile) {
 	}
 	if g.unbroken += len(text); g.unbroken > longestSentence {
 		g.alphabet |= alphabetOf(text)
+		g.scatter.add(r.scatter*f.chars(), f)
 	}
-	g.scatter.add(r.scatter*f.chars(), f)
 }
 
 // continuesScatter reports whether text has no character beyond those that collapse has noted.
