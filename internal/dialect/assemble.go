@@ -35,8 +35,9 @@ func (o *object) member(key []byte) *member {
 }
 
 // put sets a member. Null and the empty string do not replace a value.
-func (o *object) put(key []byte, value rawjson.Value) {
-	m := o.member(key)
+func (o *object) put(key []byte, value rawjson.Value) { o.member(key).put(value) }
+
+func (m *member) put(value rawjson.Value) {
 	if value.IsSet() && (string(value) != `""` || string(m.value) == "null") {
 		m.value = append(m.value[:0], value...)
 	}
@@ -51,11 +52,10 @@ func (o *object) putAll(values rawjson.Value) {
 
 // extend adds to a string or an array. Strings are joined still escaped, which
 // keeps a surrogate pair that two deltas share.
-func (o *object) extend(key []byte, more rawjson.Value) {
-	m := o.member(key)
+func (m *member) extend(more rawjson.Value) {
 	switch {
 	case !more.IsString() && !more.IsArray() || m.value[0] != more[0]:
-		o.put(key, more)
+		m.put(more)
 	case more.IsString():
 		m.value = append(m.value[:len(m.value)-1], more[1:]...)
 	case more.First() == nil:
@@ -64,6 +64,27 @@ func (o *object) extend(key []byte, more rawjson.Value) {
 	default:
 		m.value = append(append(m.value[:len(m.value)-1], ','), more[1:]...)
 	}
+}
+
+// growth remembers the members that the last parsed event made longer, so that
+// events which vary it need no parsing either.
+type growth []*member
+
+func (g *growth) extend(o *object, key []byte, more rawjson.Value) {
+	m := o.member(key)
+	if m.extend(more); more.HasText() || more.First() != nil {
+		*g = append(*g, m)
+	}
+}
+
+// repeat adds an event if it can be done without parsing.
+func (g *growth) repeat(event *Event) bool {
+	if event.varied != nil && len(*g) == 1 {
+		(*g)[0].extend(event.varied)
+		return true
+	}
+	*g = (*g)[:0]
+	return false
 }
 
 // child returns the object that is built under a key.

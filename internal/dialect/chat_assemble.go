@@ -12,11 +12,12 @@ func (chat) NewAssembler() Assembler { return &chatAssembler{} }
 type chatAssembler struct {
 	completion, choice, message object
 	calls, details              object // by index
+	grown                       growth
 }
 
 func (a *chatAssembler) Add(event *Event) error {
-	if event.Kind == Finish && event.step != stepFinish {
-		return nil // [DONE]
+	if isDone := event.Kind == Finish && event.step != stepFinish; isDone || a.grown.repeat(event) {
+		return nil
 	}
 	for key, value := range event.Data().Members() {
 		switch string(key) {
@@ -41,10 +42,10 @@ func (a *chatAssembler) addChoice(choice rawjson.Value) error {
 			}
 		case string(key) == "logprobs" && value.IsObject():
 			for channel, tokens := range value.Members() {
-				a.choice.child(key).extend(channel, tokens)
+				a.grown.extend(a.choice.child(key), channel, tokens)
 			}
 		case string(key) == "token_ids":
-			a.choice.extend(key, value)
+			a.grown.extend(&a.choice, key, value)
 		default:
 			a.choice.put(key, value)
 		}
@@ -56,14 +57,14 @@ func (a *chatAssembler) addDelta(delta rawjson.Value) error {
 	for key, value := range delta.Members() {
 		switch string(key) {
 		case "content", "reasoning_content", "reasoning", "refusal", "annotations":
-			a.message.extend(key, value)
+			a.grown.extend(&a.message, key, value)
 		case "tool_calls":
 			for call := range value.Elements() {
-				addFragment(a.calls.child(call.Get("index")), call)
+				a.addFragment(a.calls.child(call.Get("index")), call)
 			}
 		case "reasoning_details":
 			for detail := range value.Elements() {
-				addFragment(a.details.child(slices.Concat(detail.Get("type"), detail.Get("index"), detail.Get("id"))), detail)
+				a.addFragment(a.details.child(slices.Concat(detail.Get("type"), detail.Get("index"), detail.Get("id"))), detail)
 			}
 		default:
 			// Whether a second value of an unknown field adds or replaces is not known.
@@ -77,13 +78,13 @@ func (a *chatAssembler) addDelta(delta rawjson.Value) error {
 }
 
 // addFragment adds a piece of a tool call or of a reasoning detail.
-func addFragment(whole *object, fragment rawjson.Value) {
+func (a *chatAssembler) addFragment(whole *object, fragment rawjson.Value) {
 	for key, value := range fragment.Members() {
 		switch string(key) {
 		case "function", "custom":
-			addFragment(whole.child(key), value)
+			a.addFragment(whole.child(key), value)
 		case "arguments", "input", "text", "summary":
-			whole.extend(key, value)
+			a.grown.extend(whole, key, value)
 		default:
 			whole.put(key, value)
 		}

@@ -67,6 +67,7 @@ func (r *chatReader) readChunk(chunk rawjson.Value, event *Event) {
 		}
 	}
 	if event.Kind == Content && text != nil {
+		event.step = stepDelta
 		r.pattern.learn(event, text, echo, padding)
 	}
 }

@@ -54,6 +54,8 @@ type Event struct {
 	step     step
 	block    int
 	sequence int
+	// varied is set if the event is the last parsed one again, with this string as its delta.
+	varied rawjson.Value
 }
 
 // Delta is a piece of model output. A tool call opens with an empty one.
@@ -116,6 +118,9 @@ func (r *reader) begin(frame []byte, event *Event) rawjson.Value {
 		return nil
 	}
 	data := event.Data()
+	if len(data) > 0 {
+		r.pattern.forget()
+	}
 	switch {
 	case len(data) == 0:
 		event.Kind = Idle

@@ -6,15 +6,18 @@ import (
 	"loopproxy/internal/rawjson"
 )
 
-func (messages) NewAssembler() Assembler { return &messagesAssembler{inputs: map[*object][]byte{}} }
+func (messages) NewAssembler() Assembler { return &messagesAssembler{} }
 
 type messagesAssembler struct {
 	message object
 	blocks  object // by index
-	inputs  map[*object][]byte
+	grown   growth
 }
 
 func (a *messagesAssembler) Add(event *Event) error {
+	if a.grown.repeat(event) {
+		return nil
+	}
 	data := event.Data()
 	switch event.step {
 	case stepStart:
@@ -56,24 +59,25 @@ func (a *messagesAssembler) addDelta(block *object, delta rawjson.Value) error {
 	case "signature_delta":
 		field = "signature"
 	case "input_json_delta":
-		a.inputs[block] = append(a.inputs[block], delta.Get("partial_json").Inner()...)
-		return nil
+		field = "partial_json"
 	case "citations_delta":
-		block.extend([]byte("citations"), rawjson.Array(delta.Get("citation")))
+		a.grown.extend(block, []byte("citations"), rawjson.Array(delta.Get("citation")))
 		return nil
 	default:
 		return errUnplaced
 	}
-	block.extend([]byte(field), delta.Get(field))
+	a.grown.extend(block, []byte(field), delta.Get(field))
 	return nil
 }
 
 func (a *messagesAssembler) Body(reasoning string) []byte {
-	for block, escaped := range a.inputs {
+	for _, member := range a.blocks.members {
+		block := member.nested
 		// Arguments that the token limit cut short stay the empty object, never a repaired one.
-		if input := rawjson.Trim(rawjson.Value(`"` + string(escaped) + `"`).AppendText(nil)); input.IsObject() && input.Valid() {
+		if input := rawjson.Trim(block.get("partial_json").AppendText(nil)); input.IsObject() && input.Valid() {
 			block.set("input", input)
 		}
+		block.remove("partial_json")
 	}
 	blocks := a.blocks.children()
 	if reasoning != "" && (len(blocks) == 0 || !blocks[0].Get("type").Is("thinking")) {

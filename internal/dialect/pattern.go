@@ -24,7 +24,6 @@ const maxPatternBytes = 2 << 10
 // learn takes event, whose one delta is text, as the pattern. Other names the
 // strings and sequence number that vary with it.
 func (p *pattern) learn(event *Event, text rawjson.Value, other ...rawjson.Value) {
-	p.forget()
 	frame := rawjson.Value(event.Raw)
 	if len(event.Deltas) != 1 || len(frame) > maxPatternBytes || !contains(frame, text) {
 		return
@@ -46,7 +45,7 @@ func (p *pattern) forget() { p.holes = p.holes[:0] }
 // contains is false for data that was joined from several lines.
 func contains(frame, part rawjson.Value) bool {
 	span := frame.SpanOf(part)
-	return len(part) > 0 && span.Start >= 0 && span.End <= len(frame) && &frame[span.Start] == &part[0]
+	return span.Start >= 0 && span.End <= len(frame)
 }
 
 func (p *pattern) match(frame []byte, event *Event) (text rawjson.Value, ok bool) {
@@ -75,7 +74,7 @@ func (p *pattern) match(frame []byte, event *Event) (text rawjson.Value, ok bool
 	if !bytes.Equal(frame, p.frame[from:]) || !text.HasText() {
 		return nil, false
 	}
-	event.step, event.block, event.sequence = stepDelta, p.block, sequence
+	event.step, event.block, event.sequence, event.varied = stepDelta, p.block, sequence, text
 	return text, true
 }
 

@@ -93,6 +93,27 @@ func TestTranscribeNamesABadLineAndGoesOn(t *testing.T) {
 	}
 }
 
+func TestDeltasAfterTheFirstNeedNoParsingAndNoAllocation(t *testing.T) {
+	for _, d := range dialects {
+		for _, host := range []mock.Host{mock.DeepSeek, mock.OpenRouter, mock.Gateway} {
+			all := frames(record(t, d, mock.Reply{Host: host, Steps: []mock.Step{mock.Think(strings.Repeat("a\n好\"x", 100))}}))
+			stream, event, out := d.NewStream("m"), Event{}, bytes.Buffer{}
+			for _, frame := range all[:50] {
+				stream.Read(frame, &event)
+				stream.Forward(&out, &event)
+			}
+			allocations := testing.AllocsPerRun(100, func() {
+				out.Reset()
+				stream.Read(all[50], &event)
+				stream.Forward(&out, &event)
+			})
+			if event.varied == nil || allocations > 0 {
+				t.Errorf("%s %s: %v allocations for %s", d.Name(), host, allocations, all[50])
+			}
+		}
+	}
+}
+
 func readerOf(stream Stream) *reader {
 	switch s := stream.(type) {
 	case *chatStream:
@@ -132,7 +153,7 @@ func fuzzStream(f *testing.F, d Dialect) {
 			stream.Read(frame, &event)
 			readerOf(parsing).pattern.forget()
 			parsing.Read(frame, &parsed)
-			if !reflect.DeepEqual(event, parsed) {
+			if parsed.varied = event.varied; !reflect.DeepEqual(event, parsed) {
 				t.Fatalf("%q: by pattern %+v, parsed %+v", frame, event, parsed)
 			}
 			stream.Forward(&out, &event)

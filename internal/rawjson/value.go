@@ -125,7 +125,7 @@ func (v Value) Walk(visit func(key, value Value) bool) bool {
 
 // SpanOf returns where in v a value found in it lies.
 func (v Value) SpanOf(part []byte) Span {
-	start := cap(v) - cap(part)
+	start := int(uintptr(unsafe.Pointer(unsafe.SliceData(part))) - uintptr(unsafe.Pointer(unsafe.SliceData(v))))
 	return Span{start, start + len(part)}
 }
 
