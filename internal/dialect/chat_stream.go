@@ -20,7 +20,7 @@ func (chat) ErrorBody(status int, code, message string) []byte {
 	return openAIError(status, code, message)
 }
 
-func (chat) NewStream(model string) Stream {
+func (chat) NewStream(model string, _ http.Header) Stream {
 	return &chatStream{model: model, chatReader: chatReader{reasoningFields: reasoningFields{name: "reasoning_content"}}}
 }
 

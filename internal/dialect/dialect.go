@@ -5,6 +5,7 @@ package dialect
 
 import (
 	"bytes"
+	"net/http"
 	"strings"
 
 	"loopproxy/internal/rawjson"
@@ -17,8 +18,8 @@ type Dialect interface {
 	// Endpoint is the path that an SDK adds to its base URL.
 	Endpoint() string
 	// NewStream begins one response to a client. Model is used if the response
-	// has to be made up without any upstream event.
-	NewStream(model string) Stream
+	// has to be made up without any upstream event, and header is the request's.
+	NewStream(model string, header http.Header) Stream
 	NewAssembler() Assembler
 	// ErrorBody words an error that the proxy originates.
 	ErrorBody(status int, code, message string) []byte

@@ -13,9 +13,9 @@ import (
 // messages is the Anthropic Messages dialect.
 type messages struct{}
 
-func (messages) Name() string                  { return "messages" }
-func (messages) Endpoint() string              { return "/v1/messages" }
-func (messages) NewStream(model string) Stream { return &messagesStream{model: model} }
+func (messages) Name() string                                 { return "messages" }
+func (messages) Endpoint() string                             { return "/v1/messages" }
+func (messages) NewStream(model string, _ http.Header) Stream { return &messagesStream{model: model} }
 
 func (messages) ErrorBody(status int, code, message string) []byte {
 	return rawjson.Object("type", "error", "error", rawjson.Object("type", errorType(status), "message", message, "code", code))

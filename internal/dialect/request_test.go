@@ -104,7 +104,7 @@ func FuzzRequest(f *testing.F) {
 			}
 			changes := Changes{Stream: bits&1 > 0, LowerEffort: bits&2 > 0, CleanContext: bits&4 > 0, DropPrivate: bits&8 > 0}
 			if bits&16 > 0 {
-				changes.Append = append(dialect.NewStream("").Replay("r", "t"), request.UserMessage("u"))
+				changes.Append = append(dialect.NewStream("", nil).Replay("r", "t"), request.UserMessage("u"))
 			}
 			if built := slices.Concat(request.Build(changes)...); !json.Valid(built) {
 				t.Fatalf("%s built %s", dialect.Name(), built)

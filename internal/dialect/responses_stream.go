@@ -3,7 +3,9 @@ package dialect
 import (
 	"bytes"
 	"cmp"
+	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"loopproxy/internal/rawjson"
@@ -15,8 +17,9 @@ type responses struct{}
 func (responses) Name() string     { return "responses" }
 func (responses) Endpoint() string { return "/responses" }
 
-func (responses) NewStream(model string) Stream {
-	return &responsesStream{model: model, sequence: -1}
+func (responses) NewStream(model string, header http.Header) Stream {
+	isCodex := strings.HasPrefix(strings.ToLower(header.Get("Originator")), "codex")
+	return &responsesStream{model: model, sequence: -1, carriesText: isCodex}
 }
 
 func (responses) ErrorBody(status int, code, message string) []byte {
@@ -34,6 +37,12 @@ type responsesStream struct {
 	items    []*outputItem
 	// earlierIDs are those of the items of earlier attempts.
 	earlierIDs map[string]bool
+
+	// Codex takes only the last message for the answer, and forgets an item that
+	// is never closed. So for Codex a message that was cut stays open, and its
+	// text is carried into the closing events of the retry's.
+	carriesText bool
+	carried     *outputItem
 }
 
 func (s *responsesStream) Forward(out *bytes.Buffer, event *Event) {
@@ -42,6 +51,10 @@ func (s *responsesStream) Forward(out *bytes.Buffer, event *Event) {
 		data = event.Data()
 	}
 	if event.step == stepBlockStart {
+		if s.carried != nil && len(event.Deltas) > 0 { // the retry calls a tool instead
+			s.write(out, s.carried.closing()...)
+			s.carried = nil
+		}
 		s.addItem(data.Get("item"))
 	}
 	item := s.itemAt(event.block + s.offset)
@@ -55,6 +68,11 @@ func (s *responsesStream) Forward(out *bytes.Buffer, event *Event) {
 	}
 	if item != nil {
 		item.track(event, data)
+		if s.carried != nil && event.step == stepPartStart && item.channel() == Text {
+			item.text, item.edited = s.carried.text, true
+			s.carried.finish(s.carried.json.Set("status", "incomplete"))
+			s.carried = nil
+		}
 	}
 }
 
@@ -129,6 +147,11 @@ func (s *responsesStream) Say(out *bytes.Buffer, note Note) {
 
 // closeItems leaves the client with a started response and no open item.
 func (s *responsesStream) closeItems(out *bytes.Buffer) {
+	s.carried = nil
+	s.closeUncarried(out)
+}
+
+func (s *responsesStream) closeUncarried(out *bytes.Buffer) {
 	if s.identity == nil {
 		s.identity = rawjson.Object("id", newID("resp_"), "object", "response", "created_at", time.Now().Unix(), "model", s.model)
 	}
@@ -137,7 +160,7 @@ func (s *responsesStream) closeItems(out *bytes.Buffer) {
 		s.write(out, rawjson.Object("type", "response.created", "response", s.response("in_progress")))
 	}
 	for _, item := range s.items {
-		if !item.done {
+		if !item.done && item != s.carried {
 			s.write(out, item.closing()...)
 		}
 	}
@@ -158,7 +181,10 @@ func (s *responsesStream) response(status string) rawjson.Value {
 }
 
 func (s *responsesStream) Splice(out *bytes.Buffer) {
-	s.closeItems(out)
+	if item := s.writable(Text); item != nil && s.carriesText {
+		s.carried = item
+	}
+	s.closeUncarried(out)
 	s.spliced, s.offset, s.reader = true, len(s.items), reader{}
 	s.earlierIDs = map[string]bool{}
 	for _, item := range s.items {

@@ -97,7 +97,7 @@ func TestDeltasAfterTheFirstNeedNoParsingAndNoAllocation(t *testing.T) {
 	for _, d := range dialects {
 		for _, host := range []mock.Host{mock.DeepSeek, mock.OpenRouter, mock.Gateway} {
 			all := frames(record(t, d, mock.Reply{Host: host, Steps: []mock.Step{mock.Think(strings.Repeat("a\n好\"x", 100))}}))
-			stream, event, out := d.NewStream("m"), Event{}, bytes.Buffer{}
+			stream, event, out := d.NewStream("m", nil), Event{}, bytes.Buffer{}
 			for _, frame := range all[:50] {
 				stream.Read(frame, &event)
 				stream.Forward(&out, &event)
@@ -136,7 +136,7 @@ func fuzzStream(f *testing.F, d Dialect) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, input []byte, cutAt uint8) {
-		stream, parsing, assembler := d.NewStream("m"), d.NewStream("m"), d.NewAssembler()
+		stream, parsing, assembler := d.NewStream("m", [2]http.Header{nil, codex}[cutAt/2%2]), d.NewStream("m", nil), d.NewAssembler()
 		var out, ours bytes.Buffer
 		all := frames(input)
 		for i, frame := range slices.Concat(all[:min(len(all), int(cutAt))], [][]byte{nil}, all) {
@@ -177,3 +177,31 @@ func fuzzStream(f *testing.F, d Dialect) {
 func FuzzChatStream(f *testing.F)      { fuzzStream(f, Chat) }
 func FuzzMessagesStream(f *testing.F)  { fuzzStream(f, Messages) }
 func FuzzResponsesStream(f *testing.F) { fuzzStream(f, Responses) }
+
+var codex = http.Header{"Originator": {"codex_exec"}}
+
+func TestCodexGetsAnAnswerThatWasCutAsOneMessage(t *testing.T) {
+	for want, retry := range map[string]mock.Step{"message:Half, [cut] the rest.": mock.Say("the rest."), "message:Half, [cut] function_call:": mock.Call("f", "{}")} {
+		stream, event, out := Responses.NewStream("m", codex), Event{}, bytes.Buffer{}
+		play := func(reply mock.Reply) {
+			for _, frame := range frames(record(t, Responses, reply)) {
+				stream.Read(frame, &event)
+				stream.Forward(&out, &event)
+			}
+		}
+		play(mock.Script(mock.Say("Half, "), mock.Hangup()))
+		stream.Say(&out, Note{Channel: Text, Text: "[cut] "})
+		stream.Splice(&out)
+		play(mock.Script(mock.Think("Hm."), retry))
+		got := ""
+		for _, frame := range frames(out.Bytes()) {
+			data := (&Event{Raw: frame}).Data()
+			if item := data.Get("item"); data.Get("type").Is("response.output_item.done") && !item.Get("type").Is("reasoning") {
+				got += item.Get("type").Text() + ":" + item.Get("content").First().Get("text").Text()
+			}
+		}
+		if got != want {
+			t.Errorf("Codex keeps %q, want %q", got, want)
+		}
+	}
+}

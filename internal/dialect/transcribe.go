@@ -87,7 +87,7 @@ func (t *transcript) read(frame []byte) {
 // beginResponse finds the dialect that can read frame.
 func (t *transcript) beginResponse(frame []byte) {
 	for _, dialect := range []Dialect{Responses, Messages, Chat} {
-		stream := dialect.NewStream("")
+		stream := dialect.NewStream("", nil)
 		if stream.Read(frame, &t.event); t.event.Kind == Idle {
 			return
 		} else if t.event.Kind != Unknown {

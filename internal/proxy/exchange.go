@@ -47,7 +47,7 @@ type exchange struct {
 }
 
 func newExchange(c *call, request *dialect.Request) *exchange {
-	x := &exchange{call: c, parsed: request, limits: c.settings.guard, stream: c.dialect.NewStream(request.Model),
+	x := &exchange{call: c, parsed: request, limits: c.settings.guard, stream: c.dialect.NewStream(request.Model, c.request.Header),
 		promptTokens: request.PromptTokens(), maxTokens: request.MaxTokens,
 		streaming: request.Stream, thinking: request.Thinking, wantsData: request.WantsData}
 	if x.streaming {

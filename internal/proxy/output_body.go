@@ -83,7 +83,7 @@ func (o *bodyOutput) mark(_ *guard.Trip, next recovery.Try) {
 }
 
 func (o *bodyOutput) splice(string) {
-	o.x.stream, o.assembler = o.x.dialect.NewStream(o.x.model), o.x.dialect.NewAssembler()
+	o.x.stream, o.assembler = o.x.dialect.NewStream(o.x.model, o.x.request.Header), o.x.dialect.NewAssembler()
 }
 
 func (o *bodyOutput) finish(end ending) {

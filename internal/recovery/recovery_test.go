@@ -40,7 +40,7 @@ func TestLadder(t *testing.T) {
 		request, ladder := parse(t, user(c.prompt)), recovery.NewLadder(recovery.Settings{MaxRetries: 3}, dialect.Changes{}, c.markers)
 		var got []recovery.Level
 		for _, cut := range c.cuts {
-			if try, ok := ladder.Next(request, dialect.Chat.NewStream(""), cut); ok {
+			if try, ok := ladder.Next(request, dialect.Chat.NewStream("", nil), cut); ok {
 				got = append(got, try.Level)
 			}
 		}
@@ -55,7 +55,7 @@ func TestTheSecondRetryKeepsOnlyAHealthyHead(t *testing.T) {
 		request, ladder := parse(t, user("hi")), recovery.NewLadder(recovery.Settings{MaxRetries: 3}, dialect.Changes{}, 0)
 		cut := recovery.Cut{Reasoning: strings.Repeat("é", healthy), Looped: true}
 		for _, want := range []int{healthy, want, 0} {
-			try, _ := ladder.Next(request, dialect.Chat.NewStream(""), cut)
+			try, _ := ladder.Next(request, dialect.Chat.NewStream("", nil), cut)
 			if got := strings.Count(string(slices.Concat(request.Build(try.Changes)...)), "é"); got != want {
 				t.Errorf("of %d characters, level %d kept %d", healthy, try.Level, got)
 			}
