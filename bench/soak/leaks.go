@@ -34,8 +34,9 @@ func read(ctx context.Context, proxy *target.Target) (reading, error) {
 }
 
 // settle waits for the idle proxy to be as it was at the start.
-func settle(ctx context.Context, proxy *target.Target, atStart reading) (reading, error) {
+func (r *rig) settle(ctx context.Context, proxy *target.Target, atStart reading) (reading, error) {
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		r.closeIdleConnections()
 		now, err := read(ctx, proxy)
 		if err != nil {
 			return now, err
@@ -62,17 +63,17 @@ func (r reading) leak(atStart reading) error {
 	return nil
 }
 
-// flat fails if even the lowest reading of the last quarter is well above the
-// highest of the second. The first quarter is left for pools and caches to fill.
+// flat compares the last quarter's lowest reading with the second's: bursts only
+// add, so a leak shows in the floor. The first quarter is for pools and caches to fill.
 func flat(readings []reading) error {
-	const tolerance = 1.1
+	const tolerance = 1.2
 	var heap, resident []float64
 	for _, r := range readings {
 		heap, resident = append(heap, r.heapGoal), append(resident, r.resident)
 	}
 	quarter := len(readings) / 4
 	for name, values := range map[string][]float64{"the heap": heap, "resident memory": resident} {
-		early, late := slices.Max(values[quarter:2*quarter]), slices.Min(values[3*quarter:])
+		early, late := slices.Min(values[quarter:2*quarter]), slices.Min(values[3*quarter:])
 		if late > early*tolerance {
 			return fmt.Errorf("%s grew from %.1f MiB to %.1f MiB", name, early/mebibyte, late/mebibyte)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -20,6 +21,7 @@ const sessionHeader = "X-Deepseek-Harness-Session-Id"
 type rig struct {
 	upstream *httptest.Server
 	client   *http.Client
+	idle     sync.Map // the upstream's connections that carry no request
 
 	mu       sync.Mutex // guards the fields below
 	running  map[string]*scenario
@@ -49,7 +51,9 @@ func newRig() *rig {
 	}
 	server := mock.New(r.script)
 	server.Unrecorded = true
-	r.upstream = httptest.NewServer(server)
+	r.upstream = httptest.NewUnstartedServer(server)
+	r.upstream.Config.ConnState = r.trackIdle
+	r.upstream.Start()
 	return r
 }
 
@@ -62,8 +66,18 @@ func (r *rig) close() {
 // any connection which it still has is a leak.
 func (r *rig) closeIdleConnections() {
 	r.client.CloseIdleConnections()
-	r.upstream.Config.SetKeepAlivesEnabled(false)
-	r.upstream.Config.SetKeepAlivesEnabled(true)
+	for conn := range r.idle.Range {
+		conn.(net.Conn).Close()
+	}
+}
+
+// trackIdle counts a new connection as idle, since a pool keeps those that it dialled in vain.
+func (r *rig) trackIdle(conn net.Conn, state http.ConnState) {
+	if state == http.StateNew || state == http.StateIdle {
+		r.idle.Store(conn, nil)
+	} else {
+		r.idle.Delete(conn)
+	}
 }
 
 func (r *rig) script(request mock.Request) mock.Reply {

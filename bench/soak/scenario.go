@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strings"
+	"time"
 
 	"loopproxy/bench/traffic"
 	"loopproxy/internal/mock"
@@ -13,7 +14,8 @@ import (
 const (
 	// maxAttempts is the first attempt and the default number of retries.
 	maxAttempts = 4
-	// histories is few enough for the proxy's cache to fill early in a run.
+	// histories is few enough for the proxy to have cached them all early in a run,
+	// so that a cache on its way to its limit is not taken for a leak.
 	histories = 50
 )
 
@@ -70,7 +72,7 @@ func (s *scenario) ask(stream bool) {
 		}
 		steps = append(steps, s.Step(int(n), reasoning, s.Prose(seed+1, 100), s.Prose(seed+2, 500)))
 	}
-	s.request = s.Request(stream, s.prose(20, 200), steps...)
+	s.request = s.Request(stream, s.Prose(100*history+99, 100), steps...)
 }
 
 // lastWords is in the visible text of every healthy answer.
@@ -87,7 +89,10 @@ func (s *scenario) answer() mock.Reply {
 func (s *scenario) loop() mock.Reply {
 	loop := pick(s, mock.ThinkForever(s.LoopUnit()), mock.ThinkForever(s.prose(100, 300)), mock.SayForever(s.LoopUnit()),
 		mock.CallForever("write", `{"content":"`, s.LoopUnit()))
-	return mock.Reply{Steps: []mock.Step{mock.Think(s.prose(50, 1000)), loop}, DeltaChars: pick(s, 16, 64, 256)}
+	// Unpaced, the mock runs megabytes ahead of the cut, so most loops are paced.
+	const pace = 200 * time.Microsecond
+	steps := []mock.Step{mock.Think(s.prose(50, 1000)), loop}
+	return mock.Reply{Steps: steps, DeltaChars: pick(s, 16, 64, 256), Pace: pick(s, 0, pace, pace, pace, pace)}
 }
 
 func (s *scenario) looping() {

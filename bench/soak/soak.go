@@ -47,8 +47,7 @@ func Run(ctx context.Context, out io.Writer, launcher *target.Launcher, options 
 		if err := r.runBatch(ctx, proxy.URL, options, from, to); err != nil {
 			return err
 		}
-		r.closeIdleConnections()
-		now, err := settle(ctx, proxy, atStart)
+		now, err := r.settle(ctx, proxy, atStart)
 		if err != nil {
 			return fmt.Errorf("after %d streams: %w", to, err)
 		}
