@@ -71,7 +71,7 @@ func (x *exchange) begin(try recovery.Try) (*http.Response, error) {
 	if try.Fallback {
 		x.redirectToFallback(out)
 	}
-	defer attach(out, x.parsed.Build(try.Changes)).sent()
+	defer x.attach(out, x.parsed.Build(try.Changes)).sent()
 	x.schedule()
 
 	x.mu.Unlock()

@@ -4,27 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
-	"slices"
-	"sync"
-	"sync/atomic"
 )
-
-// budget counts the bytes of requests in memory.
-type budget struct{ used atomic.Int64 }
-
-// reserve makes the call's share of the budget n bytes, if there is room.
-func (c *call) reserve(n int64) bool {
-	more := n - c.reserved
-	if used := c.proxy.memory.used.Add(more); more > 0 && used > c.settings.Limits.TotalRequestBytes {
-		c.proxy.memory.used.Add(-more)
-		return false
-	}
-	c.reserved = n
-	return true
-}
 
 var (
 	errTooLarge = errors.New("request too large")
@@ -67,7 +49,7 @@ func (c *call) readAll() ([]byte, error) {
 			if !c.reserve(min(size, limit)) {
 				return nil, errNoMemory
 			}
-			body = append(make([]byte, 0, size), body...)
+			body = c.growBuffer(body, int(size))
 		}
 		n, err := source.Read(body[len(body):cap(body)])
 		if body = body[:len(body)+n]; int64(len(body)) > limit {
@@ -94,39 +76,4 @@ func nextSize(have, declared, limit int64) int64 {
 		size /= growth
 	}
 	return size
-}
-
-// payload is a body on its way upstream. The transport keeps a request for as
-// long as its response is open, so a payload lets go of the bytes once sent.
-type payload struct {
-	mu     sync.Mutex
-	pieces [][]byte
-}
-
-// attach makes pieces the body of out.
-func attach(out *http.Request, pieces [][]byte) *payload {
-	p := &payload{pieces: pieces}
-	out.ContentLength = 0
-	for _, piece := range pieces {
-		out.ContentLength += int64(len(piece))
-	}
-	out.Body, out.GetBody = http.NoBody, nil
-	if out.ContentLength > 0 {
-		out.Body, out.GetBody = p.open(), func() (io.ReadCloser, error) { return p.open(), nil }
-	}
-	return p
-}
-
-func (p *payload) open() io.ReadCloser {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	unread := net.Buffers(slices.Clone(p.pieces)) // it forgets each piece that is read
-	return io.NopCloser(&unread)
-}
-
-// sent says that the transport will not need to start over.
-func (p *payload) sent() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.pieces = nil
 }

@@ -27,10 +27,10 @@ func (c *call) passStreaming() {
 func (c *call) passUnguarded(pieces [][]byte) {
 	var body *payload
 	c.pass(func(out *http.Request) {
-		body, pieces, out.TransferEncoding = attach(out, pieces), nil, nil
+		body, pieces, out.TransferEncoding = c.attach(out, pieces), nil, nil
 	}, func() {
 		body.sent()
-		c.reserve(0)
+		c.keepOnly(0)
 	})
 }
 

@@ -122,12 +122,12 @@ func (x *exchange) shed() {
 	case x.parsed == nil:
 	case x.streaming && !x.ladder.HasRetries():
 		x.language, x.parsed = recovery.LanguageOf(x.parsed), nil
-		x.reserve(0)
+		x.keepOnly(0)
 	case x.parsed.LogBytes() > largeLogBytes:
 		body := slices.Concat(x.parsed.Build(dialect.Changes{DropLog: true})...)
 		if smaller, err := x.proxy.parser.Parse(x.dialect, x.request.Header, body); err == nil {
 			x.parsed = smaller
-			x.reserve(int64(len(body)))
+			x.keepOnly(len(body))
 		}
 	}
 }

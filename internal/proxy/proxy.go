@@ -121,7 +121,9 @@ type call struct {
 
 	model    string
 	usage    dialect.Usage
-	reserved int64 // of the proxy's memory budget
+	reserved int64   // of the proxy's memory budget
+	buffer   *[]byte // holds the body, if it came from a pool
+	payloads []*payload
 }
 
 const modeHeader = "X-Loopproxy-Mode"
@@ -171,7 +173,7 @@ func (c *call) errorBody(status int, code, message string) []byte {
 }
 
 func (c *call) finish() {
-	c.reserve(0)
+	c.releaseBody()
 	c.client.renewDeadline() // for the end of the body, which the server writes
 	name := "other"
 	if c.dialect != nil {
