@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
@@ -50,8 +51,11 @@ func wantHistoryKept(t *testing.T, s scene, attemptsAtSummary int) {
 		t.Errorf("the upstream got %d attempts at a summary, want %d", len(summaries), attemptsAtSummary)
 	}
 	s.wantCut(summaries...)
-	s.wantNoLoop()
 	for _, r := range attempts[1:] {
+		// opencode quotes a failed summary in a user message, which is never scrubbed.
+		if n := bytes.Count(r.Body, []byte(refrain)); n > stubRounds {
+			t.Errorf("request %d holds %d rounds of the loop", r.N, n)
+		}
 		if !holds(r, earlyFact) {
 			t.Errorf("request %d has lost the history", r.N)
 		}
@@ -60,6 +64,8 @@ func wantHistoryKept(t *testing.T, s scene, attemptsAtSummary int) {
 
 func TestLoopNeverBecomesTheSummary(t *testing.T) {
 	t.Parallel()
+	// Codex and opencode try again when the user goes on; the others just carry on.
+	attempts := map[string]int{dsh.name: 1, claudeCode.name: 1, codex.name: 2, opencode.name: 2}
 	loops := map[string]mock.Reply{
 		"reasoning": thinksInLoop,
 		"text":      mock.Script(mock.Think(plan), mock.Say("<summary>So far: "), mock.SayForever(refrain)),
@@ -69,7 +75,7 @@ func TestLoopNeverBecomesTheSummary(t *testing.T) {
 			forEach(t, agents, func(t *testing.T, c client) {
 				s := newScene(t, fillsTheContext(c, loop), "LOOPPROXY_RECOVERY_MAX_RETRIES=0")
 				c.talk(s.user, task, followUp)
-				wantHistoryKept(t, s, 1)
+				wantHistoryKept(t, s, attempts[c.name])
 			})
 		})
 	}
@@ -80,7 +86,7 @@ func TestNoticeNeverBecomesAManualSummary(t *testing.T) {
 	steps := mock.Sequence(claudeCode.shell.runs("echo "+earlyFact), claudeCode.shell.runs("echo second"), answers)
 	s := newScene(t, withSummaries(steps, thinksInLoop))
 	wantAnswer(t, claudeCode.talk(s.user, task, "/compact", followUp))
-	wantHistoryKept(t, s, 2*ladder)
+	wantHistoryKept(t, s, ladder)
 }
 
 func TestLoopingSummaryIsRecovered(t *testing.T) {
@@ -88,15 +94,17 @@ func TestLoopingSummaryIsRecovered(t *testing.T) {
 		s := newScene(t, fillsTheContext(c, thinksInLoop, mock.Script(mock.Think("Briefly, then."), mock.Say(summary))))
 		wantAnswer(t, c.talk(s.user, task))
 
-		attempts := s.attempts()
-		next := attempts[len(attempts)-1]
+		want := 6 // three steps, the summary twice, the answer
+		if c.name == dsh.name {
+			want++ // the reported usage is still high, so it tries to shrink the summary too
+		}
+		next := s.wantAttempts(want)[want-1]
 		if !holds(next, "only the report is left") || holds(next, earlyFact) {
 			t.Error("the summary has not replaced the history")
 		}
 		if holds(next, ourMark) {
 			t.Error("words of loopproxy entered the summary")
 		}
-		t.Log("ATTEMPTS", len(attempts))
 		s.wantMetric(1, "loopproxy_trips_total")
 	})
 }

@@ -32,7 +32,7 @@ func sessionLog(u *user) gjson.Result {
 	defer decoder.Close()
 	lines, err := io.ReadAll(decoder)
 	must(u.t, err)
-	return gjson.GetBytes(lines, "..@this")
+	return gjson.Parse("[" + strings.ReplaceAll(strings.TrimSpace(string(lines)), "\n", ",") + "]")
 }
 
 // storedText joins the blocks of one type, "reasoning" or "text", of all stored assistant messages.
@@ -113,7 +113,6 @@ func TestDSHLoopIsCut(t *testing.T) {
 }
 
 func TestDSHFinishesItsTaskAfterLoops(t *testing.T) {
-	const stubRounds = 8 // of each cut attempt
 	t.Parallel()
 	for _, loops := range []int{1, 3} {
 		t.Run(strconv.Itoa(loops), func(t *testing.T) {

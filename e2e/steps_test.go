@@ -13,8 +13,11 @@ import (
 // nudgeAfter is the number of identical steps that earns the first nudge.
 const nudgeAfter = 5
 
-// dshReminder is how the user message begins that DSH itself injects after three identical calls.
-const dshReminder = "You are repeating the exact same tool call"
+const (
+	stepNudge = "You have repeated the same steps"
+	// dshReminder begins the user message that DSH itself injects after three identical calls.
+	dshReminder = "You are repeating the exact same tool call"
+)
 
 // polls runs one command the given number of times, and then answers.
 func polls(c client, command string, times int) func(mock.Request) mock.Reply {
@@ -27,7 +30,7 @@ func TestRepeatedStepsAreNudged(t *testing.T) {
 		wantAnswer(t, c.talk(s.user, task))
 
 		attempts := s.wantAttempts(nudgeAfter + 1)
-		if first := slices.IndexFunc(attempts, func(r mock.Request) bool { return holds(r, ourMark) }); first != nudgeAfter {
+		if first := slices.IndexFunc(attempts, func(r mock.Request) bool { return holds(r, stepNudge) }); first != nudgeAfter {
 			t.Errorf("the first nudge came after %d steps, want %d", first, nudgeAfter)
 		}
 		if c.name == dsh.name && !holds(attempts[nudgeAfter-1], dshReminder) {

@@ -74,8 +74,8 @@ func TestLoopsAreRecovered(t *testing.T) {
 		r := c.talk(s.user, task)
 
 		wantAnswer(t, r)
-		if n := strings.Count(r.stdout, opening); n > 1 {
-			t.Errorf("the text before the loop was shown %d times", n)
+		if n := strings.Count(r.stdout, opening); n != 1 {
+			t.Errorf("the answer has the text before the loop %d times, want once", n)
 		}
 		s.wantRan("check")
 		attempts := s.wantAttempts(5)
@@ -108,13 +108,9 @@ func TestEndlessLoopEndsInAnError(t *testing.T) {
 		s := newScene(t, mock.Sequence(thinksInLoop), "LOOPPROXY_ENDING=error")
 		wantFailure(t, c.talk(s.user, task))
 
-		requests := 1
-		if c.name == claudeCode.name {
-			requests = 2 // after an error in a stream it asks once more, without streaming
-		}
-		s.wantCut(s.wantAttempts(requests * ladder)...)
+		s.wantCut(s.wantAttempts(ladder)...)
 		s.wantNoLoop()
-		s.wantMetric(requests, "loopproxy_trips_total", `action="ended"`)
+		s.wantMetric(1, "loopproxy_trips_total", `action="ended"`)
 	})
 }
 
@@ -134,12 +130,27 @@ func TestConversationGoesOnAfterANotice(t *testing.T) {
 
 // With holding off, half a call reaches the client, which must not run it.
 func TestForwardedHalfCallIsNotRun(t *testing.T) {
+	// Two of them fail the turn, and two tell the model that its call was invalid.
+	attempts := map[string]int{dsh.name: 1, codex.name: 1, claudeCode.name: 2, opencode.name: 2}
 	forEach(t, agents, func(t *testing.T, c client) {
 		s := newScene(t, mock.Sequence(mock.Script(mock.Think(plan), c.shell.endlessCall(logged("cut"))), answers), "LOOPPROXY_HOLD_MAX=0")
 		c.talk(s.user, task)
 
 		s.wantRan()
-		s.wantCut(s.attempts()[0])
-		t.Log("ATTEMPTS", len(s.attempts()))
+		s.wantCut(s.wantAttempts(attempts[c.name])[0])
 	})
+}
+
+// After an upstream error in a stream, Claude Code asks again without streaming.
+func TestClaudeCodeFallbackIsGuarded(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, mock.Sequence(mock.Script(mock.Think(plan), mock.ErrorEvent("Internal error")), thinksInLoop, answers))
+	wantAnswer(t, claudeCode.talk(s.user, task))
+
+	fallback := s.wantAttempts(3)[1]
+	// Claude Code itself always accepts application/json, even when it streams.
+	if !fallback.Stream || fallback.Header.Get("Accept") != "text/event-stream" {
+		t.Error("the second request is not one that loopproxy turned into a stream")
+	}
+	s.wantCut(fallback)
 }

@@ -21,6 +21,9 @@ const (
 	answer   = "The check has passed."
 )
 
+// stubRounds is the most of a loop that may reach a client before holding begins.
+const stubRounds = 6
+
 var (
 	answers      = mock.Script(mock.Think("That is all there is to do."), mock.Say(answer))
 	thinksInLoop = mock.Script(mock.Think(plan), mock.ThinkForever(refrain))
