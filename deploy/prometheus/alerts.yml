@@ -23,7 +23,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "An answer of model {{ $labels.model }} was cut and not retried, so its user got a notice or an error."
+          summary: "An answer of model {{ $labels.model }} was cut with no retry left, so its user got a notice or an error."
 
       - alert: LoopproxyRecoveryFailing
         expr: |

@@ -43,7 +43,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: loopproxy, model: deepseek-flash}
             exp_annotations:
-              summary: An answer of model deepseek-flash was cut and not retried, so its user got a notice or an error.
+              summary: An answer of model deepseek-flash was cut with no retry left, so its user got a notice or an error.
       - {alertname: LoopproxyTrip, eval_time: 11m}
 
   - name: retries that mostly fail, mostly work, or are too few to judge

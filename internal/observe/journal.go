@@ -25,6 +25,7 @@ type entry struct {
 	Model    string    `json:"model"`
 	Dialect  string    `json:"dialect"`
 	Action   string    `json:"action"`
+	Attempt  int       `json:"attempt"`
 	Position int       `json:"position"`
 	Dropped  int       `json:"dropped"`
 	Retry    retry     `json:"retry,omitzero"`
@@ -75,7 +76,7 @@ func (j *journal) add(t Trip, now time.Time) TripID {
 	}
 	j.entries = append(j.entries, entry{
 		ID: j.lastID, Time: now, Fuse: t.Fuse, Rule: t.Rule, Channel: t.Channel, Model: t.Model,
-		Dialect: t.Dialect, Action: t.Action, Position: t.Position, Dropped: t.Dropped, excerpt: text,
+		Dialect: t.Dialect, Action: t.Action, Attempt: t.Attempt, Position: t.Position, Dropped: t.Dropped, excerpt: text,
 	})
 	j.chart(t.Action, now)
 	return j.lastID

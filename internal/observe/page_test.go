@@ -22,6 +22,7 @@ import (
 var screenshots = flag.String("screenshots", "", "directory in which to save pictures of the status page")
 
 func TestStatusPage(t *testing.T) {
+	t.Parallel()
 	browser := startBrowser(t)
 	for name, test := range map[string]func(*testing.T, *fixture, tab){
 		"from empty to recovered": pageFollowsATrip,

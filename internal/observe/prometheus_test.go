@@ -39,6 +39,7 @@ func TestPromtoolAcceptsTheRules(t *testing.T) {
 }
 
 func TestPrometheusScrapesTheProxy(t *testing.T) {
+	t.Parallel()
 	origin, observer := startProxy(t)
 	server := startPrometheus(t, strings.TrimPrefix(origin, "http://"))
 	server.awaitData(`loopproxy_build_info`)

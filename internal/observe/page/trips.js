@@ -12,6 +12,7 @@ import { clock, count, text } from "./strings.js";
  * @property {string} model
  * @property {string} dialect
  * @property {string} action
+ * @property {number} attempt
  * @property {number} position
  * @property {number} dropped
  * @property {{level: string, outcome: string, cause: string}} [retry]
@@ -59,6 +60,7 @@ function drawTrip(trip, excerpt) {
     facts(
       clock(trip.time, { month: "short", day: "numeric", second: "2-digit" }),
       `${trip.model} (${trip.dialect})`,
+      trip.attempt > 1 ? text("attempt", count(trip.attempt)) : "",
       text("position", text(`channel.${trip.channel}`), count(trip.position)),
       trip.dropped > 0 ? text("dropped", count(trip.dropped)) : ""),
     excerpt?.before || excerpt?.repeating
