@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -54,8 +55,9 @@ func (c *call) pass(setBody func(out *http.Request), answered func()) {
 	relay.ServeHTTP(c.client, c.request.WithContext(c.ctx))
 }
 
+// noteStatus counts the statuses that are the upstream's trouble, not the client's mistake.
 func (c *call) noteStatus(status int) {
-	if c.dialect != nil && status >= http.StatusBadRequest {
-		c.countUpstreamError("status", nil)
+	if c.dialect != nil && (status >= http.StatusInternalServerError || status == http.StatusTooManyRequests) {
+		c.countUpstreamError("status", fmt.Errorf("HTTP %d", status))
 	}
 }
