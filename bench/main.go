@@ -58,8 +58,8 @@ func newBenchCommand(launcher *target.Launcher) *cobra.Command {
 		Short: "Measure loopproxy's overhead beside proxies that read nothing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if p.rounds < 1 || p.window < 100*time.Millisecond {
-				return fmt.Errorf("need at least 1 round and a window of 100ms, not %d and %s", p.rounds, p.window)
+			if p.rounds < 0 || p.window < 100*time.Millisecond {
+				return fmt.Errorf("need a positive number of rounds and a window of at least 100ms, not %d and %s", p.rounds, p.window)
 			}
 			return p.run(cmd.Context(), cmd.OutOrStdout())
 		},
@@ -71,8 +71,8 @@ func newBenchCommand(launcher *target.Launcher) *cobra.Command {
 	flags.VarP(&p.dialects, "dialect", "d", p.dialects.usage())
 	flags.VarP(&p.languages, "language", "l", p.languages.usage())
 	flags.VarP(&p.targets, "target", "t", p.targets.usage())
-	flags.IntVarP(&p.rounds, "rounds", "r", 3, "samples of each figure")
-	flags.DurationVar(&p.window, "window", 800*time.Millisecond, "length of a paced sample; an unpaced one takes a quarter")
+	flags.IntVarP(&p.rounds, "rounds", "r", 0, "samples of each figure (default 3, and 1 for memory-10k)")
+	flags.DurationVar(&p.window, "window", 600*time.Millisecond, "length of a paced sample; an unpaced one takes a quarter")
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,11 +29,12 @@ func (p *plan) run(ctx context.Context, out io.Writer) error {
 	began := time.Now()
 	load := newLoad()
 	defer load.close()
-	fmt.Fprintf(out, "%s; medians of %d interleaved rounds\n", machine(), p.rounds)
+	fmt.Fprintln(out, machine())
 	for _, w := range workloads {
 		if !slices.Contains(p.workloads.or(p.workloads.known), w.name) {
 			continue
 		}
+		w.rounds = cmp.Or(p.rounds, w.rounds, defaultRounds)
 		results := report{workload: w, targets: p.targetsOf(w)}
 		for _, c := range p.casesOf(w) {
 			measured, err := p.measure(ctx, load, w, c)
@@ -77,7 +79,7 @@ func (p *plan) measure(ctx context.Context, l *load, w workload, c traffic.Case)
 			t.Stop()
 		}
 	}()
-	for turn := range p.rounds * len(names) {
+	for turn := range w.rounds * len(names) {
 		name := names[(turn+turn/len(names))%len(names)]
 		if running[name] == nil {
 			t, err := p.launcher.Start(ctx, name, l.address())

@@ -34,7 +34,7 @@ func (r report) write(out io.Writer) {
 		header = append(header, "loopproxy ÷ reverseproxy (range)")
 	}
 	for figure, name := range r.figures {
-		fmt.Fprintf(out, "\n%s (%s): %s\n\n", r.name, r.title, name)
+		fmt.Fprintf(out, "\n%s (%s): %s; median of %d\n\n", r.name, r.title, name, r.rounds)
 		table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
 		line := func(cells []string) { fmt.Fprintf(table, "| %s\t|\n", strings.Join(cells, "\t| ")) }
 		line(header)

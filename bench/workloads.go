@@ -17,12 +17,16 @@ type workload struct {
 	fresh bool
 	// peers adds nginx and Caddy, and oneCase keeps to English Chat, unless flags say otherwise.
 	peers, oneCase bool
+	// rounds, if set, replaces defaultRounds for a slow workload whose figure hardly varies.
+	rounds int
 }
 
 // sampler measures one target once. It fails if any traffic arrives wrong.
 type sampler func(route) ([]float64, error)
 
 const (
+	defaultRounds = 3
+
 	kibibyte = 1 << 10
 	mebibyte = 1 << 20
 )
@@ -72,7 +76,7 @@ var workloads = []workload{
 	},
 	{
 		name: "memory-10k", title: manyStreamsTitle(), prepare: openStreams(manyStreams, kibibyte),
-		figures: memoryFigures, fresh: true, oneCase: true,
+		figures: memoryFigures, fresh: true, oneCase: true, rounds: 1,
 	},
 }
 

@@ -17,7 +17,11 @@ func TestChecksTellADirectConnectionFromAGuard(t *testing.T) {
 		if s.name == "failed request" || s.replies[0].Gzip {
 			continue // only a proxy turns a reset into a 502, or unpacks a body
 		}
-		needsProxy := strings.HasPrefix(s.name, "loops") || s.name == "failed retry" || strings.HasPrefix(s.name, "healthy") && s.scrubbed
+		loops := strings.HasPrefix(s.name, "loops") || s.name == "failed retry"
+		if loops {
+			s.readLimit = 10_000 // nothing will cut it
+		}
+		needsProxy := loops || strings.HasPrefix(s.name, "healthy") && s.scrubbed
 		if err := r.run(t.Context(), r.upstream.URL, s); (err != nil) != needsProxy {
 			t.Errorf("scenario %d (%s): got %v", n, s.name, err)
 		}
