@@ -22,7 +22,7 @@ type Overlap struct {
 
 // NewOverlap compares with the text that the client has.
 func NewOverlap(shown string) *Overlap {
-	text := bytes.TrimSpace([]byte(shown))
+	text := bytes.TrimLeftFunc([]byte(shown), unicode.IsSpace)
 	return &Overlap{shown: text, settled: len(text) == 0}
 }
 
@@ -68,16 +68,14 @@ func (o *Overlap) repeated(opening []byte) int {
 	if len(opening) == 0 {
 		return 0
 	}
-	same := 0
-	for same < min(len(opening), len(o.shown)) && opening[same] == o.shown[same] {
-		same++
-	}
-	if same == len(o.shown) || same == len(opening) && same >= minOverlapBytes {
+	// White space at the end of the shown text need not be repeated, and is dropped if it is.
+	words, same := bytes.TrimRightFunc(o.shown, unicode.IsSpace), commonPrefix(opening, o.shown)
+	if same >= len(words) || same == len(opening) && same >= minOverlapBytes {
 		return same
 	}
-	for n := min(len(opening), len(o.shown)); n >= minOverlapBytes; n-- {
-		if bytes.HasSuffix(o.shown, opening[:n]) {
-			return n
+	for n := min(len(opening), len(words)); n >= minOverlapBytes; n-- {
+		if bytes.HasSuffix(words, opening[:n]) {
+			return n + commonPrefix(opening[n:], o.shown[len(words):])
 		}
 	}
 	// A restart that goes its own way loses only whole sentences, so that a line
@@ -86,6 +84,18 @@ func (o *Overlap) repeated(opening []byte) int {
 		return whole
 	}
 	return 0
+}
+
+// commonPrefix returns how many bytes of whole characters a and b begin with alike.
+func commonPrefix(a, b []byte) int {
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	for same > 0 && same < len(a) && !utf8.RuneStart(a[same]) {
+		same--
+	}
+	return same
 }
 
 func sentencesEnd(text []byte) int {
