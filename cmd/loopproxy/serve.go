@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/server"
+	"loopproxy/internal/terminal"
+	"loopproxy/internal/wrap"
+)
+
+func newServeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the proxy",
+		Long: `Run the proxy until SIGTERM or Ctrl-C, which let open requests finish; a second
+signal stops it at once. SIGHUP, or a change to the config file, reloads the settings.`,
+		Args: cobra.NoArgs,
+	}
+	sources := addSettingFlags(cmd, serveFlags...)
+	cmd.RunE = func(*cobra.Command, []string) error { return serve(sources()) }
+	return cmd
+}
+
+func serve(sources config.Sources) error {
+	stop, reload := make(chan os.Signal, 2), make(chan os.Signal, 1)
+	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(reload, syscall.SIGHUP)
+	signal.Ignore(syscall.SIGPIPE) // streams must outlive whatever reads the log
+
+	proxy, err := server.Start(server.Options{Sources: sources, Log: os.Stderr, Version: buildVersion()})
+	if err != nil {
+		return err
+	}
+	// The token unlocks model text, so it stays out of collected logs.
+	if terminal.Is(os.Stderr) {
+		fmt.Fprintf(os.Stderr, "\n  Give your client  %s=%s\n  Status page       %s\n\n",
+			wrap.BaseURLVariable, proxy.URL, proxy.Observer.StatusLink())
+	}
+	for {
+		select {
+		case <-reload:
+			proxy.Reload()
+		case err := <-proxy.Failed():
+			return errors.Join(err, drain(proxy, stop))
+		case <-stop:
+			return drain(proxy, stop)
+		}
+	}
+}
+
+func drain(proxy *server.Server, stop <-chan os.Signal) error {
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		proxy.Drain()
+	}()
+	select {
+	case <-drained:
+		return nil
+	case <-stop:
+		return exitStatus{exitNegative, errors.New("stopped without waiting for open requests")}
+	}
+}

@@ -1,0 +1,49 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	probeTimeout  = 3 * time.Second
+	maxProbeBytes = 4 << 20
+)
+
+// CheckHealth returns nil if a probe of a proxy on this machine, such as /healthz, passes.
+func CheckHealth(ctx context.Context, url string) error {
+	status, _, err := get(ctx, &http.Transport{}, url) // never by way of HTTP_PROXY
+	if err == nil && status != http.StatusOK {
+		return fmt.Errorf("%s answered %d %s", url, status, http.StatusText(status))
+	}
+	return err
+}
+
+// IsLoopproxy reports whether a loopproxy answers at the origin. The error means that nothing does.
+// It asks for the metrics because they are served under any host name.
+func IsLoopproxy(ctx context.Context, origin string) (bool, error) {
+	status, body, err := get(ctx, &http.Transport{Proxy: http.ProxyFromEnvironment}, origin+"/metrics")
+	return status == http.StatusOK && bytes.Contains(body, []byte("\nloopproxy_trips_total")), err
+}
+
+// get follows no redirect, and so asks no other server than the one named.
+func get(ctx context.Context, transport *http.Transport, url string) (status int, body []byte, err error) {
+	defer transport.CloseIdleConnections()
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return 0, nil, err
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return 0, nil, fmt.Errorf("no answer from %s: %w", url, err)
+	}
+	defer response.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxProbeBytes))
+	return response.StatusCode, body, err
+}

@@ -1,0 +1,136 @@
+// Package server runs the proxy as a process does: listeners, log, reloads and the drain.
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"loopproxy/internal/capture"
+	"loopproxy/internal/config"
+	"loopproxy/internal/observe"
+	"loopproxy/internal/proxy"
+)
+
+// idleTimeout outlasts the 90 s for which common clients keep a connection, so that they close it and not we.
+const idleTimeout = 2 * time.Minute
+
+// Options are what a Server needs from its process.
+type Options struct {
+	// Sources are read at the start and at every reload.
+	Sources config.Sources
+	Log     io.Writer
+	Version string
+}
+
+// A Server is a running proxy.
+type Server struct {
+	// URL is the base URL to give to clients on this machine.
+	URL      string
+	Observer *observe.Observer
+
+	sources  config.Sources
+	log      *zap.Logger
+	level    zap.AtomicLevel
+	proxy    *proxy.Proxy
+	captures capture.Store
+	main     *http.Server
+	metrics  *http.Server
+	failed   chan error
+	started  config.Config
+	address  string
+	// stopWatching ends the watch on the config file.
+	stopWatching func()
+
+	mu      sync.Mutex // guards current, and keeps reloads in order
+	current config.Loaded
+}
+
+// Start listens and serves until Drain or Close. It follows changes to the config file.
+func Start(opts Options) (*Server, error) {
+	cfg, err := config.Load(opts.Sources)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{sources: opts.Sources, started: cfg.Config, current: cfg, failed: make(chan error, 2)}
+	if s.log, s.level, err = observe.NewLogger(opts.Log, cfg.Log.Level, cfg.Log.Format); err != nil {
+		return nil, err
+	}
+	if err := prepareCaptures(cfg); err != nil {
+		return nil, err
+	}
+	main, metrics, err := listen(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s.address = withPort(cfg.Listen, main)
+	s.URL = LocalURL(s.address)
+	s.Observer = observe.New(observe.Options{
+		Logger: s.log, Version: opts.Version, BaseURL: s.URL, Mode: cfg.Mode, AllowedHosts: cfg.AllowedHosts,
+	})
+	own := s.Observer.Handler()
+	if s.proxy, err = proxy.New(cfg.Config, proxy.Options{Reporter: s.Observer, Own: own, Capture: s.capture}); err != nil {
+		return nil, errors.Join(err, closeAll(main, metrics))
+	}
+	redirectStandardLog(s.log)
+	s.watch(cfg)
+	s.main, s.metrics = s.serve(main, s.proxy), s.serve(metrics, own)
+	s.announce(cfg, metrics, opts.Version)
+	return s, nil
+}
+
+// Failed yields the error of a listener that has stopped by itself.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// serve returns a server even for no listener, so that stopping needs no cases.
+func (s *Server) serve(listener net.Listener, handler http.Handler) *http.Server {
+	// A ReadTimeout or WriteTimeout would end long streams; the proxy renews its own deadlines.
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: s.started.Limits.ClientTimeout, IdleTimeout: idleTimeout}
+	if listener != nil {
+		go func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				s.failed <- err
+			}
+		}()
+	}
+	return server
+}
+
+func (s *Server) announce(cfg config.Loaded, metrics net.Listener, version string) {
+	fields := []zap.Field{
+		zap.String("url", s.URL), zap.String("upstream", cfg.Upstream),
+		zap.String("mode", cfg.Mode), zap.String("preset", cfg.Preset), zap.String("version", version),
+	}
+	if metrics != nil {
+		fields = append(fields, zap.String("metrics_url", LocalURL(withPort(cfg.MetricsListen, metrics))))
+	}
+	s.log.Info("listening", fields...)
+	for _, note := range cfg.Notes {
+		s.log.Info(note)
+	}
+	limitMemory(s.log, cfg.Limits)
+}
+
+func prepareCaptures(cfg config.Loaded) error {
+	if cfg.CaptureDir == "" {
+		return nil
+	}
+	if err := capture.Prepare(cfg.CaptureDir); err != nil {
+		return cfg.Fault("capture_dir", fmt.Errorf("cannot be written: %w", err))
+	}
+	return nil
+}
+
+func (s *Server) capture(cfg config.Config, cut proxy.Cut) {
+	if path, err := s.captures.Save(cfg.CaptureDir, cfg.CaptureMaxBytes, cut); err != nil {
+		s.log.Warn("the cut attempt was not saved", zap.Error(err))
+	} else {
+		s.log.Info("saved the cut attempt", zap.String("file", path))
+	}
+}
