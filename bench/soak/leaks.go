@@ -66,7 +66,7 @@ func (r reading) leak(atStart reading) error {
 // flat compares the last quarter's lowest reading with the second's: bursts only
 // add, so a leak shows in the floor. The first quarter is for pools and caches to fill.
 func flat(readings []reading) error {
-	const tolerance = 1.2
+	const tolerance, jitter = 1.1, 4 * mebibyte
 	var heap, resident []float64
 	for _, r := range readings {
 		heap, resident = append(heap, r.heapGoal), append(resident, r.resident)
@@ -74,7 +74,7 @@ func flat(readings []reading) error {
 	quarter := len(readings) / 4
 	for name, values := range map[string][]float64{"the heap": heap, "resident memory": resident} {
 		early, late := slices.Min(values[quarter:2*quarter]), slices.Min(values[3*quarter:])
-		if late > early*tolerance {
+		if late > early*tolerance+jitter {
 			return fmt.Errorf("%s grew from %.1f MiB to %.1f MiB", name, early/mebibyte, late/mebibyte)
 		}
 	}

@@ -71,10 +71,10 @@ func TestLeaksAreFound(t *testing.T) {
 func TestGrowthIsToldFromWarmUpAndNoise(t *testing.T) {
 	var steady, heap, resident []reading
 	for i := range checkpoints {
-		level := float64(10*min(i, 4) + 5*(i%3))
+		level := float64(10*min(i, 4)+5*(i%3)) * mebibyte
 		steady = append(steady, reading{heapGoal: level, resident: level})
-		heap = append(heap, reading{heapGoal: level + float64(3*i), resident: level})
-		resident = append(resident, reading{heapGoal: level, resident: level + float64(3*i)})
+		heap = append(heap, reading{heapGoal: level + float64(i*mebibyte), resident: level})
+		resident = append(resident, reading{heapGoal: level, resident: level + float64(i*mebibyte)})
 	}
 	if flat(steady) != nil || flat(heap) == nil || flat(resident) == nil {
 		t.Errorf("steady: %v; growing heap: %v; growing resident memory: %v", flat(steady), flat(heap), flat(resident))

@@ -122,7 +122,7 @@ func (s *show) nextTurn(ctx context.Context) error {
 		return err
 	}
 	replayed := gjson.GetBytes(request.Body, "messages.3.reasoning_content").String()
-	if strings.Count(replayed, loopUnit) > 1 || !strings.HasSuffix(replayed, retryThought) {
+	if strings.Contains(replayed, markerStart) || !strings.HasSuffix(replayed, retryThought) {
 		return errors.New("the history was not scrubbed")
 	}
 	s.screen.say("checked", green, "The client replayed its history, and the model got this in place of the looping thought:")
