@@ -81,6 +81,8 @@ type upload struct {
 
 	mu   sync.Mutex
 	done bool // from then on, the connection's deadline is the server's
+	// due is the deadline of a read that is under way or has timed out.
+	due time.Time
 }
 
 func (c *client) upload(body io.Reader) *upload {
@@ -92,6 +94,11 @@ func (u *upload) Read(b []byte) (int, error) {
 	u.setDeadline(start.Add(u.left))
 	n, err := u.body.Read(b)
 	u.left = min(u.client.timeout, u.left-time.Since(start)+time.Duration(n)*time.Second/minUploadRate)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		u.mu.Lock()
+		u.due = time.Time{}
+		u.mu.Unlock()
+	}
 	if err != nil {
 		_ = u.Close()
 	}
@@ -102,8 +109,16 @@ func (u *upload) setDeadline(deadline time.Time) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if !u.done && u.client.timeout > 0 {
+		u.due = deadline
 		_ = u.client.control.SetReadDeadline(deadline) // a broken connection fails the read
 	}
+}
+
+// tooSlow goes by the clock, since the server cancels the request before Read returns.
+func (u *upload) tooSlow() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return !u.due.IsZero() && !time.Now().Before(u.due)
 }
 
 // Close leaves the body itself to the server.

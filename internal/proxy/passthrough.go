@@ -16,7 +16,11 @@ func (c *call) passStreaming() {
 	// Otherwise the server closes the request's body at the response's first byte.
 	_ = c.client.control.EnableFullDuplex() // HTTP/2 needs no asking
 	body := c.client.upload(c.request.Body)
-	defer func() { _ = body.Close() }()
+	defer func() {
+		if _ = body.Close(); body.tooSlow() {
+			c.proxy.report.do(func(r Reporter) { r.Refused("slow_client") })
+		}
+	}()
 	c.pass(func(out *http.Request) {
 		if out.Body != nil {
 			out.Body = body
@@ -42,6 +46,12 @@ func (c *call) pass(setBody func(out *http.Request), answered func()) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL, r.Out.Host = c.upstreamURL(), ""
 			r.Out.Header.Del(modeHeader)
+			// ReverseProxy removes these, but guarded routes pass them.
+			for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+				if values := r.In.Header[name]; values != nil {
+					r.Out.Header[name] = values
+				}
+			}
 			setBody(r.Out)
 		},
 		ModifyResponse: func(response *http.Response) error {
