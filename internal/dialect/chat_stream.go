@@ -29,6 +29,7 @@ type chatStream struct {
 	model string
 
 	spliced  bool
+	ended    bool
 	hasRole  bool
 	open     [2]int
 	inThink  bool // the client's content is inside think tags
@@ -36,6 +37,7 @@ type chatStream struct {
 }
 
 func (s *chatStream) Forward(out *bytes.Buffer, event *Event) {
+	s.ended = s.ended || event.ends()
 	for _, delta := range event.Deltas {
 		if delta.inline {
 			s.isInline, s.inThink, s.open[Text] = true, !delta.endsInline, 0
@@ -125,6 +127,12 @@ func (s *chatStream) Splice(out *bytes.Buffer) {
 }
 
 func (s *chatStream) Heartbeat(out *bytes.Buffer) { sse.WriteComment(out, "keep-alive") }
+
+func (s *chatStream) Complete(out *bytes.Buffer) {
+	if !s.ended {
+		sse.Write(out, "", []byte("[DONE]"))
+	}
+}
 
 func (s *chatStream) Stop(out *bytes.Buffer, reason StopReason, estimate Usage) {
 	s.finish(out, [...]string{StopAnswered: "stop", StopToolCall: "tool_calls", StopLimit: "length"}[reason], estimate)

@@ -68,6 +68,9 @@ type Stream interface {
 	// Splice closes the open blocks. Events that follow are a new attempt's.
 	Splice(out *bytes.Buffer)
 	Heartbeat(out *bytes.Buffer)
+	// Complete follows a retry's Finish or Failure. It adds the last event if the
+	// upstream left that out.
+	Complete(out *bytes.Buffer)
 	// Stop ends the response as a success.
 	Stop(out *bytes.Buffer, reason StopReason, estimate Usage)
 	// Fail ends the response with an error that clients do not retry.

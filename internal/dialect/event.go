@@ -89,6 +89,9 @@ func (e *Event) Data() rawjson.Value {
 	return rawjson.Trim(data)
 }
 
+// ends reports whether a Chat or Messages stream needs nothing after the event.
+func (e *Event) ends() bool { return e.Kind == Failure || e.Kind == Finish && e.step != stepFinish }
+
 // textOf returns the event's text on one channel.
 func (e *Event) textOf(channel Channel) string {
 	for _, delta := range e.Deltas {

@@ -26,6 +26,7 @@ type messagesStream struct {
 	model string
 
 	spliced bool
+	ended   bool
 	started bool
 	blocks  int // how many the client has seen start
 	offset  int // added to the current attempt's indexes
@@ -41,6 +42,7 @@ type messagesOpenBlock struct {
 
 func (s *messagesStream) Forward(out *bytes.Buffer, event *Event) {
 	index, restart := event.block+s.offset, s.started && event.step == stepStart
+	s.ended = s.ended || event.ends()
 	s.track(event, index)
 	switch {
 	case !s.spliced || event.Kind == Idle || event.Kind == Failure:
@@ -161,6 +163,12 @@ func (s *messagesStream) Splice(out *bytes.Buffer) {
 
 func (s *messagesStream) Heartbeat(out *bytes.Buffer) {
 	writeTyped(out, rawjson.Object("type", "ping"))
+}
+
+func (s *messagesStream) Complete(out *bytes.Buffer) {
+	if !s.ended {
+		writeTyped(out, rawjson.Object("type", "message_stop"))
+	}
 }
 
 func (s *messagesStream) Stop(out *bytes.Buffer, reason StopReason, estimate Usage) {

@@ -200,6 +200,9 @@ func (s *responsesStream) Heartbeat(out *bytes.Buffer) {
 	writeTyped(out, rawjson.Object("type", "keepalive", "sequence_number", max(0, s.sequence)))
 }
 
+// Complete has nothing to add: the finish is the last event.
+func (s *responsesStream) Complete(*bytes.Buffer) {}
+
 func (s *responsesStream) Stop(out *bytes.Buffer, reason StopReason, estimate Usage) {
 	if reason == StopLimit {
 		// Codex runs any call that is closed, so this one stays open.

@@ -128,14 +128,22 @@ func eventStream(response *http.Response) (body io.Reader, unguarded string) {
 	if !strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream") {
 		return nil, observe.UnguardedNotStream
 	}
+	if body = decoded(response); body == nil {
+		return nil, observe.UnguardedEncoding
+	}
+	return body, ""
+}
+
+// decoded returns a response's plain body, or nil if its encoding is unknown.
+func decoded(response *http.Response) io.Reader {
 	switch strings.ToLower(response.Header.Get("Content-Encoding")) {
 	case "", "identity":
-		return response.Body, ""
+		return response.Body
 	case "gzip":
 		response.Header.Del("Content-Encoding")
-		return &gunzip{source: response.Body}, ""
+		return &gunzip{source: response.Body}
 	}
-	return nil, observe.UnguardedEncoding
+	return nil
 }
 
 // gunzip waits for the gzip header in Read, where the exchange is not locked.
@@ -156,8 +164,12 @@ func (g *gunzip) Read(b []byte) (n int, err error) {
 // relayWhole passes on a response that is not a stream of events.
 func (x *exchange) relayWhole(response *http.Response) {
 	x.unread = true
+	body := io.Reader(response.Body)
+	if x.client.status != 0 {
+		body = x.lateBody(response)
+	}
 	x.output.beginWhole(response)
-	x.copyUnread(response.Body)
+	x.copyUnread(body)
 	if x.end.broken {
 		panic(http.ErrAbortHandler)
 	}

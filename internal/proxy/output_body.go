@@ -1,6 +1,10 @@
 package proxy
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -35,6 +39,24 @@ func (o *bodyOutput) beginWhole(response *http.Response) {
 	}
 }
 
+// lateBody returns what may follow our own headers and blank lines: plain JSON.
+func (x *exchange) lateBody(response *http.Response) io.Reader {
+	const maxErrorBytes = 64 << 10
+	body := decoded(response)
+	if body != nil && response.StatusCode == http.StatusOK {
+		return body
+	}
+	if body != nil {
+		x.mu.Unlock()
+		defer x.mu.Lock()
+		if text, err := io.ReadAll(io.LimitReader(body, maxErrorBytes)); err == nil && json.Valid(text) {
+			return bytes.NewReader(text)
+		}
+	}
+	return bytes.NewReader(x.errorBody(http.StatusBadGateway, "upstream_failed",
+		fmt.Sprintf("the upstream answered HTTP %d with no readable JSON", response.StatusCode)))
+}
+
 // commit sends the status line of a JSON body, if none has gone out.
 func (o *bodyOutput) commit(status int) {
 	header := o.header.Clone()
@@ -53,7 +75,7 @@ func (o *bodyOutput) forward(event *dialect.Event) {
 	case event.Kind == dialect.Failure:
 		o.failure = dialect.FailureBody(event)
 	case event.Kind == dialect.Unknown || o.assembler.Add(event) != nil:
-		o.x.halt(ending{unassemblable: observe.UnguardedNonStreaming, failure: "the upstream sent an unknown event"})
+		o.x.halt(ending{unassemblable: observe.UnguardedUnknownEvent, failure: "the upstream sent an unknown event"})
 	}
 }
 

@@ -169,6 +169,10 @@ func (o *streamOutput) finish(end ending) {
 		o.fail(http.StatusGatewayTimeout, "upstream_timeout", end.failure)
 		return
 	}
+	if o.x.attempt != nil && o.x.number > 0 && o.x.guard.Finished() {
+		o.x.stream.Complete(o.out())
+		end.broken = false // the answer is whole, and a reset would make the client ask for it again
+	}
 	if err := o.flush(); err != nil || end.broken {
 		panic(http.ErrAbortHandler) // clients treat a reset and a clean end in opposite ways
 	}

@@ -36,7 +36,7 @@ func (x *exchange) relay(body io.Reader) {
 		case err != nil:
 			x.endOfBody(err)
 			// Half an event is the client's too, unless our own ending has to follow it.
-			if x.streaming && (x.number == 0 && x.ctx.Err() == nil || x.guard.Finished()) {
+			if x.streaming && x.number == 0 && (x.ctx.Err() == nil || x.guard.Finished()) {
 				x.guard.Release()
 				x.output.write(framer.Take())
 			}
@@ -89,7 +89,9 @@ func (x *exchange) admits(event *dialect.Event) bool {
 	replaceable := x.number > 0 && !x.guard.Finished() && !x.output.callOut()
 	switch {
 	case event.Kind == dialect.Unknown:
-		x.countUnguarded(observe.UnguardedUnknownEvent)
+		if x.streaming { // a body is asked for again without a stream, and counted then
+			x.countUnguarded(observe.UnguardedUnknownEvent)
+		}
 		if replaceable && !event.Data().Valid() {
 			x.halt(ending{failure: "the upstream sent an unreadable event"})
 		}
