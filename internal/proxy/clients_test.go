@@ -1,0 +1,201 @@
+package proxy_test
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/mock"
+)
+
+func impatientWithClients(c *config.Config) { c.Limits.ClientTimeout = soon }
+
+// dial sends the head of a call, and leaves its body to the test.
+func (r *rig) dial(path string, length int) net.Conn {
+	conn := must(net.Dial("tcp", strings.TrimPrefix(r.url, "http://")))
+	r.t.Cleanup(func() { conn.Close() })
+	must(0, conn.SetDeadline(time.Now().Add(patience)))
+	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", path, length)
+	return conn
+}
+
+// when returns a channel that is closed at the first report of a kind. Call it ahead of any request.
+func (r *rig) when(kind string) <-chan struct{} {
+	happened := make(chan struct{})
+	signal := sync.OnceFunc(func() { close(happened) })
+	r.recorder.then = func(reported string) {
+		if reported == kind {
+			signal()
+		}
+	}
+	return happened
+}
+
+func TestAClientThatLeavesCancelsTheUpstream(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		for name, script := range map[string]func(there mock.Step) mock.Reply{
+			"in the queue": func(there mock.Step) mock.Reply { return fast(there, mock.Stall()) },
+			"in reasoning": func(there mock.Step) mock.Reply { return fast(mock.Think(goodThought), there, mock.Stall()) },
+			"in a hold":    func(there mock.Step) mock.Reply { return fast(mock.Call("run", openArgs), there, mock.Stall()) },
+		} {
+			t.Run(name, func(t *testing.T) {
+				there := make(chan struct{})
+				r := s.start(t, script(mock.Do(func() { close(there) })))
+				wait, leave := r.begin(s.request())
+				r.await("the upstream", there)
+				leave()
+				wait()
+				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
+				r.reported("stream", "opened", "closed")
+				r.reported("trip")
+				r.reported("upstream")
+			})
+		}
+	})
+}
+
+func TestAClientThatStopsReadingIsDropped(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		for _, name := range []string{"enforce", "off"} {
+			r := s.start(t, fast(mock.Think("Hm"), mock.RawForever(": "+strings.Repeat("x", 32<<10)+"\n\n"))).configure(impatientWithClients, mode(name))
+			ended := r.when("request")
+			fmt.Fprint(r.dial(s.path, len(s.request())), s.request())
+			r.await("the end of the request", ended)
+			r.reported("refused", "slow_client")
+			r.reported("trip")
+			for _, request := range r.upstream.Requests() {
+				r.outcome(request)
+			}
+		}
+	})
+}
+
+func TestAClientThatTricklesItsBodyIsDropped(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		for _, path := range []string{s.path, "/files"} {
+			r := s.start(t, goodAnswer).configure(impatientWithClients)
+			ended, conn := r.when("request"), r.dial(path, 1<<20)
+			for trickling := true; trickling; {
+				select {
+				case <-ended:
+					trickling = false
+				case <-time.After(soon / 4):
+					_, err := conn.Write([]byte(" "))
+					trickling = err == nil
+				}
+			}
+			r.reported("refused", "slow_client")
+			r.reported("upstream")
+			r.attempts(0)
+		}
+	})
+}
+
+func TestAClientThatStallsInItsBodyIsTold(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, goodAnswer).configure(func(c *config.Config) { c.Limits.ClientTimeout = soon })
+		ended, conn := r.when("request"), r.dial(s.path, 100)
+		r.await("the end of the request", ended)
+		r.reported("request", s.name+" 408")
+		_, err := io.Copy(io.Discard, conn)
+		equal(t, "the connection's end", err, nil)
+	})
+}
+
+// slowWriter stands for a full socket: its first write of a text blocks.
+type slowWriter struct {
+	http.ResponseWriter
+	text  string
+	block func()
+}
+
+func (w slowWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w slowWriter) Write(b []byte) (int, error) {
+	if strings.Contains(string(b), w.text) {
+		w.block()
+	}
+	return w.ResponseWriter.Write(b)
+}
+
+// The timeouts here are long because they must not fire; the dialects wait side by side.
+func TestWaitingIsChargedToWhoeverCausesIt(t *testing.T) {
+	t.Parallel()
+	const timeout = 3 * time.Second
+	var checks []func()
+	for _, d := range dialects {
+		s, unblocked := style{d, true}, make(chan struct{})
+		block := sync.OnceFunc(func() { time.Sleep(timeout + soon); close(unblocked) })
+		slowClient := s.startWith(t, setup{writer: func(w http.ResponseWriter) http.ResponseWriter { return slowWriter{w, "Hmm", block} }},
+			fast(mock.Think("Hmm"), mock.Wait(unblocked), mock.Pause(soon), mock.Say(goodText))).
+			configure(func(c *config.Config) { c.Fuses.ThinkingTimeout, c.Limits.UpstreamTimeout = timeout, timeout })
+		slowUpstream := s.start(t, fast(mock.Say("a"), mock.Pause(timeout+timeout/8), mock.Say(goodText))).
+			configure(func(c *config.Config) { c.Limits.ClientTimeout = timeout })
+		var steady []mock.Step
+		for piece := range strings.SplitAfterSeq(prose(9, 400), " ") {
+			steady = append(steady, mock.Think(piece))
+		}
+		longThought := s.start(t, mock.Reply{DeltaChars: 64, Pace: timeout / time.Duration(len(steady)-2), Steps: steady}).
+			configure(func(c *config.Config) { c.Fuses.ThinkingTimeout = timeout })
+		for _, r := range []*rig{slowClient, slowUpstream, longThought} {
+			wait, _ := r.begin(s.request())
+			checks = append(checks, func() {
+				got := wait()
+				require(t, !got.broken, "the stream broke:\n%s", got.body)
+				equal(t, "stream", got.body, string(r.outcome(r.sent(1)).Written))
+			})
+		}
+	}
+	for _, check := range checks {
+		check()
+	}
+}
+
+func TestARequestOverTheLimitIsRefused(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		body := s.request()
+		r := s.start(t, goodAnswer).configure(func(c *config.Config) { c.Limits.RequestBytes = int64(len(body)) })
+		chunked := func(body string) *reply {
+			return r.do(r.newRequest(http.MethodPost, r.url+s.path, io.MultiReader(strings.NewReader(body)))).finish()
+		}
+		equal(t, "text at the limit", r.ask(body).text+chunked(body).answer().text, goodText+goodText)
+		r.post(body+" ").ownError(http.StatusRequestEntityTooLarge, "limits.request_bytes")
+		chunked(body+" ").ownError(http.StatusRequestEntityTooLarge, "limits.request_bytes")
+
+		// The answer does not wait for the body.
+		response := must(http.ReadResponse(bufio.NewReader(r.dial(s.path, 1<<30)), nil))
+		defer response.Body.Close()
+		equal(t, "status", response.StatusCode, http.StatusRequestEntityTooLarge)
+		r.attempts(2)
+	})
+}
+
+func TestRequestsShareABudgetOfMemory(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		body, refused := s.request(user(prose(9, 2000))), make(chan struct{})
+		r := s.start(t, fast(mock.Wait(refused), mock.Say(goodText))).
+			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = int64(len(body)) * 3 / 2 })
+		wait, _ := r.begin(body)
+		r.sent(1)
+		second := r.post(body)
+		second.ownError(http.StatusServiceUnavailable, "limits.total_request_bytes")
+		equal(t, "Retry-After", second.header.Get("Retry-After"), "1")
+		close(refused)
+		equal(t, "text", wait().answer().text, goodText)
+
+		// However a request ends, its share comes back.
+		for _, script := range []mock.Reply{fast(mock.Say("a"), mock.Reset()), mock.Failure(http.StatusBadRequest, "no"), thinkingLoop, goodAnswer} {
+			r.settle()
+			r.upstream.script(script)
+			r.post(body)
+		}
+		r.reported("refused", "memory")
+	})
+}

@@ -1,0 +1,275 @@
+package proxy_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/sjson"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/mock"
+)
+
+// midTurn is a history in which the model has made one call.
+func (s style) midTurn() []string {
+	call := toolCall{"call_earlier", "run", `{"command":"ls"}`}
+	return slices.Concat([]string{user("What is next?")}, s.said("An earlier thought.", "", call), []string{s.result(call, "a.txt")})
+}
+
+func TestARetryIsSplicedIntoOneAnswer(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		for channel, loop := range loops {
+			t.Run(channel, func(t *testing.T) {
+				retry := goodCall
+				loop.ID, loop.Usage, retry.Usage = "first", mock.Usage{Input: 900, Cached: 800}, mock.Usage{Input: 1000, Cached: 600, Output: 30}
+				r := s.start(t, loop, retry)
+				a := r.ask(s.request(s.midTurn()...))
+				a.ranGoodCall(t)
+				equal(t, "usage", []int64{a.input, a.output}, []int64{1000, 30})
+				isStub(t, "answer", a.reasoning+a.text)
+				if s.stream {
+					equal(t, "id", a.id, "first")
+					equal(t, "markers", strings.Count(a.reasoning+a.text, markerStart), 1)
+				} else {
+					equal(t, "what is left of the cut attempt", a.reasoning+a.text, goodThought)
+				}
+				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
+				r.attempts(2)
+				r.reported("trip", "degenerate-loop "+channel+" retried")
+				r.reported("recovery", "1 recovered")
+			})
+		}
+	})
+}
+
+func TestAHeldCallIsDroppedWithItsAttempt(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, fast(mock.Say(earlyText), mock.Call("stale", "{}"), mock.ThinkForever(unit)), goodCall)
+		r.ask(s.request()).ranGoodCall(t)
+		lacks(t, "retry", string(r.sent(2).Body), `"stale"`)
+	})
+}
+
+func TestTheLadder(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r, history := s.start(t, thinkingLoop), s.midTurn()
+		a := r.ask(set(s.request(history...), s.effortKey, `"max"`))
+		contains(t, "explanation", a.explanation(t), "degenerate-loop")
+		r.attempts(4)
+		r.reported("recovery", "1 looped", "2 looped", "3 looped")
+		again := "degenerate-loop reasoning retried"
+		r.reported("trip", again, again, again, "degenerate-loop reasoning ended")
+		nudged, lowered, clean := r.sent(2), r.sent(3), r.sent(4)
+
+		rest := func(request mock.Request) string { return must(sjson.Delete(string(request.Body), s.historyKey)) }
+		equal(t, "L1 apart from its history", rest(nudged), rest(r.sent(1)))
+		contains(t, "L1", string(nudged.Body), strings.Join(history, ", "))
+		contains(t, "L1", words(s.history(nudged)[len(history):]...), surely(earlyThought))
+
+		equal(t, "L2's effort", field(lowered, s.effortKey), "high")
+		contains(t, "L2", words(s.history(lowered)...), earlyThought[:240], "An earlier thought.")
+		lacks(t, "L2", words(s.history(lowered)...), earlyThought[:241]+earlyThought[241:245])
+
+		equal(t, "L3 thinks", clean.Thinking, false)
+		lacks(t, "L3", words(s.history(clean)...), earlyThought[:40], "An earlier thought.")
+		for _, retry := range []mock.Request{nudged, lowered, clean} {
+			items := s.history(retry)
+			contains(t, "last message", items[len(items)-1], `"user"`, "one tool call", "final answer")
+			equal(t, "nudges", strings.Count(string(retry.Body), "one tool call"), 1)
+			lacks(t, "retry", words(items...), unit+unit, markerStart)
+			equal(t, "key", retry.Header.Get("Authorization"), "Bearer "+clientKey)
+		}
+	})
+}
+
+func TestL2KeepsNoReasoningThatIsDegenerateFromTheStart(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		loop := fast(mock.ThinkForever(unit))
+		r := s.start(t, loop, loop, goodAnswer)
+		contains(t, "text", r.ask(s.request()).text, goodText)
+		equal(t, "effort", field(r.sent(3), s.effortKey), "low")
+		equal(t, "messages", len(s.history(r.sent(3))), 2)
+	})
+}
+
+func TestRetriesKeepToTheirBudget(t *testing.T) {
+	long := mock.Reply{DeltaChars: 200, Steps: []mock.Step{mock.Think(prose(8, 1500)), mock.Stall()}}
+	everyStyle(t, func(t *testing.T, s style) {
+		for name, c := range map[string]struct {
+			change   func(*config.Config)
+			reply    mock.Reply
+			attempts int
+		}{
+			"max_retries": {func(c *config.Config) { c.Recovery.MaxRetries = 2 }, thinkingLoop, 3},
+			"volume":      {func(c *config.Config) { c.Fuses.MaxThinkingChars = 1000 }, long, 2},
+			"hard cap":    {func(c *config.Config) { c.Fuses.HardCapChars = 1000 }, long, 2},
+		} {
+			t.Run(name, func(t *testing.T) {
+				r := s.start(t, c.reply).configure(c.change)
+				r.ask(s.request()).explanation(t)
+				r.attempts(c.attempts)
+			})
+		}
+	})
+}
+
+func TestALargePromptRepeatsL1(t *testing.T) {
+	question := user(strings.Repeat("x", 700_000)) // 210,000 tokens
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, thinkingLoop)
+		r.upstream.Lenient = true // checking so long a body is slow
+		r.ask(s.request(question)).explanation(t)
+		r.reported("recovery", "1 looped", "1 looped", "1 looped")
+		equal(t, "last effort", field(r.last(), s.effortKey), "high")
+	})
+}
+
+func TestAConversationFullOfCutsGetsNoRetry(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r, history := s.start(t, goodAnswer), []string{user("What is next?")}
+		for range 6 {
+			r.upstream.script(fast(mock.ThinkForever(unit)), goodAnswer)
+			history = s.followUp(history, r.ask(s.request(history...)))
+		}
+		r.attempts(12)
+		r.upstream.script(thinkingLoop, goodAnswer)
+		r.ask(s.request(history...)).explanation(t)
+		r.attempts(13)
+	})
+}
+
+func TestARetryKeepsALargeRequestButNotItsSessionLog(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, goodAnswer)
+		r.upstream.Lenient = true // checking so long a body is slow
+		// Later requests may be read into the memory of earlier ones.
+		for i, filler := range []string{"x", "y"} {
+			question := user(strings.Repeat(filler, 150_000))
+			r.upstream.script(thinkingLoop, goodCall)
+			r.ask(set(s.request(append(s.loopedHistory(), question)...), "dsh_session_log", quote(strings.Repeat("z", 300_000)))).ranGoodCall(t)
+			first, retry := string(r.sent(2*i+1).Body), string(r.sent(2*i+2).Body)
+			contains(t, "first attempt", first, "dsh_session_log")
+			lacks(t, "retry", retry, "dsh_session_log", unit+unit+unit)
+			contains(t, "retry", retry, first[:strings.Index(first, question)]+question)
+		}
+	})
+}
+
+func TestRequestsOfOddShapesAreRetried(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		bodies := map[string]string{
+			"thinking off":                set(s.request(s.midTurn()...), s.effortKey, `"none"`),
+			"no optional field":           fmt.Sprintf(`{%q:[%s],"stream":%t}`, s.historyKey, user("Hi."), s.stream),
+			"a system message last":       s.request(append(s.midTurn(), `{"role":"system","content":"Be brief."}`)...),
+			"only reasoning in an answer": s.request(slices.Concat([]string{user("Hi.")}, s.said("Hm.", ""), []string{user("Well?")})...),
+		}
+		switch s.name {
+		case mock.Chat:
+			bodies["a prefill"] = set(s.request(user("Hi."), `{"role":"assistant","content":"So","prefix":true}`), "tools", "null")
+		case mock.Messages:
+			bodies["adaptive thinking"] = set(s.request(s.midTurn()...), "thinking", `{"type":"adaptive","display":"omitted"}`)
+		case mock.Responses:
+			bodies["a string for input"] = set(s.request(), "input", `"Hi."`)
+		}
+		for name, body := range bodies {
+			t.Run(name, func(t *testing.T) {
+				r := s.start(t, thinkingLoop, thinkingLoop, thinkingLoop, fast(mock.Say(goodText)))
+				equal(t, "text", r.fetch(http.MethodPost, "/beta"+s.path, body).answer().text, goodText)
+				r.attempts(4)
+			})
+		}
+	})
+}
+
+func TestSilenceRepeatsTheRequestUnchanged(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, fast(mock.Think("Hm"), mock.Stall()), fast(mock.Say(goodText))).
+			configure(func(c *config.Config) { c.Fuses.ThinkingTimeout = soon })
+		equal(t, "text", r.ask(s.request()).text, goodText)
+		equal(t, "retry", string(r.sent(2).Body), string(r.sent(1).Body))
+		r.reported("recovery", "0 recovered")
+	})
+}
+
+func TestTextIsNotSentTwice(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		// The loop is in the reasoning, so the client has exactly the early text.
+		cut := fast(mock.Say(earlyText), mock.ThinkForever(unit))
+		for name, c := range map[string]struct {
+			replies []mock.Reply
+			want    string
+		}{
+			"the retry goes on":       {[]mock.Reply{cut, goodAnswer}, earlyText + goodText},
+			"it starts over":          {[]mock.Reply{cut, fast(mock.Say(earlyText + goodText))}, earlyText + goodText},
+			"it repeats the end":      {[]mock.Reply{cut, fast(mock.Say(earlyText[150:] + goodText))}, earlyText + goodText},
+			"it has nothing new":      {[]mock.Reply{cut, fast(mock.Say(earlyText))}, earlyText},
+			"it restarts and calls":   {[]mock.Reply{cut, fast(mock.Say(earlyText), mock.Call("run", goodArgs))}, earlyText},
+			"each retry starts over":  {[]mock.Reply{cut, cut, cut, fast(mock.Say(earlyText + goodText))}, earlyText + goodText},
+			"each retry gets further": {[]mock.Reply{cut, fast(mock.Say(earlyText+goodText), mock.ThinkForever(unit)), fast(mock.Say(earlyText + goodText + "End."))}, earlyText + goodText + "End."},
+		} {
+			t.Run(name, func(t *testing.T) {
+				r := s.start(t, c.replies...)
+				equal(t, "words", strings.Fields(r.ask(s.request()).text), strings.Fields(c.want))
+				for n := range c.replies[1:] {
+					sent := words(s.history(r.sent(n + 2))...)
+					contains(t, "retry", sent, "go on from")
+					equal(t, "copies of the text in the retry", strings.Count(sent, strings.TrimSpace(earlyText)), 1)
+				}
+			})
+		}
+		t.Run("the text itself looped", func(t *testing.T) {
+			text := s.start(t, textLoop, fast(mock.Say(earlyText+goodText))).ask(s.request()).text
+			equal(t, "copies of the text in "+text, strings.Count(text, surely(earlyText)), 1)
+			contains(t, "text", text, goodText)
+		})
+	})
+}
+
+func TestAFailedRetryBecomesTheEnding(t *testing.T) {
+	impatient := func(c *config.Config) { c.Recovery.FirstEventTimeout = soon }
+	cases := map[string]struct {
+		reply  mock.Reply
+		cause  string
+		change []func(*config.Config)
+	}{
+		"429":                    {reply: mock.Failure(http.StatusTooManyRequests, "slow down"), cause: "429"},
+		"503":                    {reply: mock.Failure(http.StatusServiceUnavailable, "busy"), cause: "503"},
+		"401":                    {reply: mock.Failure(http.StatusUnauthorized, "who?"), cause: "401"},
+		"a reset at once":        {reply: mock.Reply{BeforeHeaders: mock.Reset()}, cause: "reached"},
+		"a reset in a call":      {reply: fast(mock.Call("run", openArgs), mock.Reset()), cause: "broke"},
+		"no stream":              {reply: mock.Reply{Body: "{}"}, cause: "stream"},
+		"reasoning only":         {reply: fast(mock.Think(goodThought)), cause: "no answer"},
+		"reasoning to the limit": {reply: mock.Reply{Finish: "length", Steps: []mock.Step{mock.Think("Hm")}}, cause: "no answer"},
+		"only white space":       {reply: fast(mock.Say("\n\n")), cause: "no answer"},
+		"no headers":             {mock.Reply{BeforeHeaders: mock.Stall()}, "no answer", []func(*config.Config){impatient}},
+		"only keep-alives":       {mock.Reply{Pace: soon / 4, Steps: []mock.Step{mock.RawForever(": keep-alive\n\n")}}, "no answer", []func(*config.Config){impatient}},
+	}
+	everyStyle(t, func(t *testing.T, s style) {
+		for name, c := range cases {
+			t.Run(name, func(t *testing.T) {
+				r := s.start(t, fast(mock.ThinkForever(unit)), c.reply).configure(c.change...)
+				contains(t, "explanation", r.ask(s.request()).explanation(t), "degenerate-loop", c.cause)
+				r.reported("recovery", "1 failed")
+			})
+		}
+	})
+}
+
+func TestAClientThatLeavesCancelsTheRetry(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		for _, retry := range []mock.Reply{{BeforeHeaders: mock.Stall()}, fast(mock.Think(goodThought), mock.Stall())} {
+			r := s.start(t, thinkingLoop, retry)
+			wait, leave := r.begin(s.request())
+			second := r.sent(2)
+			leave()
+			wait()
+			equal(t, "retry cancelled", r.outcome(second).ClosedEarly, true)
+			r.reported("recovery", "1 failed")
+			r.reported("upstream")
+			r.attempts(2)
+		}
+	})
+}
