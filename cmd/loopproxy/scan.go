@@ -25,8 +25,8 @@ Exit 0 if nothing would be cut, 1 if something would, and 2 if some input was un
 	}
 	sources := addSettingFlags(cmd, presetFlag, sensitivityFlag)
 	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for every passage, cut or not")
-	format := addChoiceFlag(cmd, "format", "auto", "`kind` of input: auto, text, jsonl or sse", "auto", "text", "jsonl", "sse")
-	channel := addChoiceFlag(cmd, "channel", "reasoning", "`name` of the channel of input that names none: reasoning, text or tool_args", "reasoning", "text", "tool_args")
+	format := addChoiceFlag(cmd, "format", "auto", "kind of input: auto, text, jsonl or sse", "auto", "text", "jsonl", "sse")
+	channel := addChoiceFlag(cmd, "channel", "reasoning", "channel of input that names none: reasoning, text or tool_args", "reasoning", "text", "tool_args")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		opts, err := scanOptions(sources(), *format, *channel)
 		if err != nil {

@@ -51,6 +51,7 @@ var (
 	}
 	// A record is also looked for on the second line, so that a damaged first one does not hide the rest.
 	recordsHead = regexp.MustCompile(`^\s*(\{ *"|.*\n\s*\{.*"text" *:)`)
+	arrayHead   = regexp.MustCompile(`^\s*\[\s*\{`)
 	streamHead  = regexp.MustCompile(`^\s*(data:|event:|: ?keep-alive|HTTP/\d)`)
 )
 
@@ -112,7 +113,7 @@ func (in *input) format() Format {
 	switch {
 	case streamHead.Match(head):
 		return FormatSSE
-	case recordsHead.Match(head):
+	case recordsHead.Match(head), arrayHead.Match(head):
 		return FormatJSONL
 	}
 	return FormatText

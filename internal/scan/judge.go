@@ -40,11 +40,10 @@ func judge(settings guard.Settings, p passage) result {
 	if !r.cut() {
 		return r
 	}
-	trip := byteOffset(p.text, r.Trip)
 	start := byteOffset(p.text, max(0, r.Trip-excerptChars)) // a size limit has no onset: show what led up to it
 	if r.Rule != "" {
 		start = byteOffset(p.text, r.Onset)
-		r.Wasted = utf8.RuneCount(p.text[start:loopEnd(p, trip)])
+		r.Wasted = r.Trip - r.Onset + loopsAfter(p, byteOffset(p.text, r.Trip))
 	}
 	rest := p.text[start:]
 	r.Excerpt = string(rest[:byteOffset(rest, excerptChars)])
@@ -54,15 +53,16 @@ func judge(settings guard.Settings, p passage) result {
 	return r
 }
 
-// loopEnd finds where the model left the loop that tripped, so that the sound text after it is not called waste.
-// A loop that only stricter settings see is taken to end at the trip.
-func loopEnd(p passage, trip int) int {
+// loopsAfter counts the looping characters past the trip, so that sound text after or between loops
+// is not called waste.
+func loopsAfter(p passage, trip int) int {
+	chars := 0
 	for _, span := range detect.Find(p.channel, p.text) {
-		if span.Start <= trip && trip <= span.End {
-			return span.End
+		if span.End > trip {
+			chars += utf8.RuneCount(p.text[max(span.Start, trip):span.End])
 		}
 	}
-	return trip
+	return chars
 }
 
 func byteOffset(text []byte, chars int) int {

@@ -16,6 +16,10 @@ import (
 
 // readRecords reads JSON Lines: records with a text each, or the events of a DSH session.
 func readRecords(in *bufio.Reader, channel detect.Channel, out sink) {
+	if head, _ := in.Peek(headBytes); arrayHead.Match(head) { // a failing read fails again below
+		out.fault(0, errors.New("a JSON array, not JSON Lines; jq -c '.[]' converts it"))
+		return
+	}
 	log := sessionLog{out: out}
 	defer log.endAttempt()
 	var line []byte

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -32,21 +31,21 @@ func (r result) asText() string {
 }
 
 func summary(t Totals) string {
-	sentences := []string{fmt.Sprintf("Scanned %s in %s of %s.",
-		terminal.Count(t.Chars, "character"), terminal.Count(t.Passages, "passage"), terminal.Count(t.Files, "file"))}
+	text := fmt.Sprintf("Scanned %s in %s of %s.",
+		terminal.Count(t.Chars, "character"), terminal.Count(t.Passages, "passage"), terminal.Count(t.Files, "file"))
 	if t.Skipped > 0 {
-		sentences = append(sentences, fmt.Sprintf("Skipped %s.", terminal.Count(t.Skipped, "other file")))
+		text += fmt.Sprintf(" Skipped %s.", terminal.Count(t.Skipped, "other file"))
 	}
 	if t.Cuts > 0 {
-		sentences = append(sentences, fmt.Sprintf("\nloopproxy would have cut %s and saved %s; loops wasted %s.",
-			terminal.Count(t.Cuts, "passage"), terminal.Count(t.Saved, "character"), number(t.Wasted)))
+		text += fmt.Sprintf("\nLoops wasted %s. loopproxy would have cut %s, leaving %s unwritten.",
+			terminal.Count(t.Wasted, "character"), terminal.Count(t.Cuts, "passage"), terminal.Count(t.AfterCuts, "character"))
 	} else if t.Passages > 0 {
-		sentences = append(sentences, "No loops found.")
+		text += "\nNo loops found."
 	}
 	if t.Faults > 0 {
-		sentences = append(sentences, fmt.Sprintf("\nSome input could not be read: %s.", terminal.Count(t.Faults, "error")))
+		text += fmt.Sprintf("\nSome input could not be read: %s.", terminal.Count(t.Faults, "error"))
 	}
-	return strings.ReplaceAll(strings.Join(sentences, " "), " \n", "\n")
+	return text
 }
 
 func describeFault(file string, line int, err error) string {

@@ -32,8 +32,8 @@ type Totals struct {
 	Files, Skipped, Passages, Chars int
 	// Cuts counts the passages that tripped a fuse.
 	Cuts int
-	// Wasted counts the characters of their loops; Saved, those after the cuts.
-	Wasted, Saved int
+	// Wasted counts the characters of their loops; AfterCuts, all that came after the cuts.
+	Wasted, AfterCuts int
 	// Faults counts the files and lines that could not be read.
 	Faults int
 }
@@ -117,7 +117,7 @@ func (s *scanner) passage(p passage) {
 	if r.cut() {
 		s.totals.Cuts++
 		s.totals.Wasted += r.Wasted
-		s.totals.Saved += r.Chars - r.Trip
+		s.totals.AfterCuts += r.Chars - r.Trip
 	}
 	if s.JSON {
 		s.print(r.asJSON())
