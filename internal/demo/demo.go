@@ -43,7 +43,7 @@ func Run(ctx context.Context, out io.Writer, options Options) error {
 	if err != nil {
 		return err
 	}
-	defer stage.close() //nolint:errcheck // nothing is left to serve
+	defer stage.close()
 	s := &show{stage: stage, screen: &screen{out: out, width: options.Width, coloured: options.Colour}, client: client{url: stage.url}}
 	defer s.screen.endParagraph()
 
