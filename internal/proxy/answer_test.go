@@ -60,7 +60,7 @@ func (a answer) explanation(t testing.TB) string {
 	}
 	equal(t, "finish", a.finish, "stop")
 	equal(t, "notices in "+a.text, strings.Count(a.text, noticeStart), 1)
-	return a.text[strings.Index(a.text, noticeStart):]
+	return a.text[len(before(t, a.text, noticeStart)):]
 }
 
 // ranGoodCall fails unless the answer is the good tool call, once.

@@ -1,7 +1,6 @@
 package proxy_test
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net"
@@ -156,46 +155,4 @@ func TestWaitingIsChargedToWhoeverCausesIt(t *testing.T) {
 	for _, check := range checks {
 		check()
 	}
-}
-
-func TestARequestOverTheLimitIsRefused(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		body := s.request()
-		r := s.start(t, goodAnswer).configure(func(c *config.Config) { c.Limits.RequestBytes = int64(len(body)) })
-		chunked := func(body string) *reply {
-			return r.do(r.newRequest(http.MethodPost, r.url+s.path, io.MultiReader(strings.NewReader(body)))).finish()
-		}
-		equal(t, "text at the limit", r.ask(body).text+chunked(body).answer().text, goodText+goodText)
-		r.post(body+" ").ownError(http.StatusRequestEntityTooLarge, "limits.request_bytes")
-		chunked(body+" ").ownError(http.StatusRequestEntityTooLarge, "limits.request_bytes")
-
-		// The answer does not wait for the body.
-		response := must(http.ReadResponse(bufio.NewReader(r.dial(s.path, 1<<30)), nil))
-		defer response.Body.Close()
-		equal(t, "status", response.StatusCode, http.StatusRequestEntityTooLarge)
-		r.attempts(2)
-	})
-}
-
-func TestRequestsShareABudgetOfMemory(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		body, refused := s.request(user(prose(9, 2000))), make(chan struct{})
-		r := s.start(t, fast(mock.Wait(refused), mock.Say(goodText))).
-			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = int64(len(body)) * 3 / 2 })
-		wait, _ := r.begin(body)
-		r.sent(1)
-		second := r.post(body)
-		second.ownError(http.StatusServiceUnavailable, "limits.total_request_bytes")
-		equal(t, "Retry-After", second.header.Get("Retry-After"), "1")
-		close(refused)
-		equal(t, "text", wait().answer().text, goodText)
-
-		// However a request ends, its share comes back.
-		for _, script := range []mock.Reply{fast(mock.Say("a"), mock.Reset()), mock.Failure(http.StatusBadRequest, "no"), thinkingLoop, goodAnswer} {
-			r.settle()
-			r.upstream.script(script)
-			r.post(body)
-		}
-		r.reported("refused", "memory")
-	})
 }

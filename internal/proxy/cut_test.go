@@ -59,7 +59,7 @@ func TestEachFuseTrips(t *testing.T) {
 		},
 		"strict timer under healthy reasoning": {
 			func(f *config.Fuses) { f.ThinkingTimeout, f.ReasoningIsProgress = soon, false },
-			mock.Reply{Pace: time.Millisecond, Steps: []mock.Step{mock.Think(long), mock.Say("late")}}, "thinking-only-timeout reasoning",
+			mock.Reply{Pace: time.Millisecond, Steps: []mock.Step{mock.Think(prose(7, 60_000)), mock.Say("late")}}, "thinking-only-timeout reasoning",
 		},
 		"volume in tokens": {func(f *config.Fuses) { f.MaxThinkingTokens = 600 }, wide(mock.Think(long)), "thinking-volume reasoning"},
 		"volume after text": {

@@ -48,6 +48,14 @@ func lacks(t testing.TB, what, text string, parts ...string) {
 	}
 }
 
+// before returns a text up to a part that it must have.
+func before(t testing.TB, text, part string) string {
+	t.Helper()
+	head, _, found := strings.Cut(text, part)
+	require(t, found, "no %q in:\n%s", brief(part), brief(text))
+	return head
+}
+
 // brief keeps both ends of a long text.
 func brief(value any) any {
 	if text, ok := value.(string); ok && len(text) > 2400 {

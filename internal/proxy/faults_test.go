@@ -101,20 +101,27 @@ func TestFaultsInARetry(t *testing.T) {
 	endless := fault{"an endless line", []mock.Step{mock.RawForever(strings.Repeat("x", 4096))}}
 	overBothProtocols(t, func(r *rig, turn int) {
 		stream := r.streamOf(wholeAnswer)
-		beforeFinish := strings.Count(stream[:strings.Index(stream, r.finishing)], "\n\n")
+		beforeFinish := strings.Count(before(r.t, stream, r.finishing), "\n\n")
+		fails := func(name string, retry mock.Reply) {
+			r.upstream.script(loop, retry)
+			contains(r.t, name, r.ask(r.request()).explanation(r.t), "The retry failed")
+		}
 		for i, f := range append(faults[:len(faults):len(faults)], endless) {
-			for n := (i + 2*turn) % 4; n <= beforeFinish; n += 4 {
-				r.upstream.script(loop, with(wholeAnswer, mock.AfterEvent(n, f.steps...)))
-				contains(r.t, fmt.Sprint(f.name, " after event ", n), r.ask(r.request()).explanation(r.t), "The retry failed")
+			for n := (i + 3*turn) % 6; n <= beforeFinish; n += 6 {
+				fails(fmt.Sprint(f.name, " after event ", n), with(wholeAnswer, mock.AfterEvent(n, f.steps...)))
 			}
 		}
+		for n := 1 + 150*turn; n < strings.Index(stream, r.finishing); n += len(stream) / 3 {
+			fails(fmt.Sprint("reset after byte ", n), with(wholeAnswer, mock.AfterByte(n, mock.Reset())))
+		}
+		fails("reset in a hold", fast(mock.Think(suspect(r.t)), mock.Reset()))
 	})
 }
 
 func TestARetryThatBreaksAfterItsFinishIsWhole(t *testing.T) {
 	overBothProtocols(t, func(r *rig, _ int) {
 		stream := r.streamOf(wholeAnswer)
-		afterFinish := 1 + strings.Count(stream[:strings.Index(stream, r.finishing)], "\n\n")
+		afterFinish := 1 + strings.Count(before(r.t, stream, r.finishing), "\n\n")
 		for _, steps := range [][]mock.Step{{mock.Reset()}, {mock.Hangup()}, {mock.Raw("data: [DO"), mock.Hangup()}} {
 			r.upstream.script(fast(mock.ThinkForever(unit)), with(wholeAnswer, mock.AfterEvent(afterFinish, steps...)))
 			r.ask(r.request()).ranGoodCall(r.t)

@@ -106,6 +106,13 @@ func TestEveryHost(t *testing.T) {
 				equal(t, "closed think tags", strings.Count(a.text, "</think>"), strings.Count(a.text, "<think>"))
 			}
 		})
+		t.Run(string(host)+",error frames", func(t *testing.T) {
+			failing := on(fast(mock.Think(goodThought), mock.ErrorFrame("overloaded")))
+			r := chatStream.start(t, failing, on(thinkingLoop), failing)
+			r.untouched(body)
+			contains(t, "explanation", withoutBareData(r.post(body)).answer().explanation(t), "The retry failed")
+			r.reported("upstream", "in_band", "in_band")
+		})
 		t.Run(string(host)+",recovered", func(t *testing.T) {
 			r := chatStream.start(t, on(thinkingLoop), on(goodCall))
 			r.upstream.Lenient = host == mock.LlamaCpp || host == mock.NoParser // they want no reasoning passed back

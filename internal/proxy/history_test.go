@@ -86,7 +86,7 @@ func TestAQuotedMarkerRemovesNothing(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		r := s.start(t, thinkingLoop, goodAnswer).configure(noHold)
 		reasoning := r.ask(s.request()).reasoning
-		line, _, _ := strings.Cut(reasoning[strings.Index(reasoning, markerStart):], "\n")
+		line := before(t, reasoning[len(before(t, reasoning, markerStart)):], "\n")
 		r.untouched(s.request(slices.Concat([]string{user("Hi.")}, s.said("Hm.", prose(9, 3000)+line+"\n"), []string{user("Go on.")})...))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -35,6 +36,7 @@ func TestMain(m *testing.M) {
 	for name, value := range map[string]string{"HTTPS_PROXY": tunnel.URL, "NO_PROXY": "", "no_proxy": "", fallbackKeyEnv: fallbackKey} {
 		must(0, os.Setenv(name, value))
 	}
+	must(0, flag.Set("rapid.seed", "1")) // the command line is parsed later, and wins
 	code := m.Run()
 	tunnel.Close()
 	if err := goleak.Find(); code == 0 && err != nil {

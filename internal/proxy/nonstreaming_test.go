@@ -31,7 +31,7 @@ func TestAnAssembledBodyEqualsTheUpstreamsOwn(t *testing.T) {
 		}
 		for _, host := range hosts {
 			for name, script := range scripts {
-				if host != mock.DeepSeek && !strings.Contains("text calls", name) {
+				if host != mock.DeepSeek && name != "text" && name != "calls" {
 					continue
 				}
 				t.Run(string(host)+","+name, func(t *testing.T) {

@@ -1,0 +1,139 @@
+package proxy_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/mock"
+)
+
+func TestARetryIsSplicedIntoOneAnswer(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		for channel, loop := range loops {
+			t.Run(channel, func(t *testing.T) {
+				retry := goodCall
+				loop.ID, loop.Usage, retry.Usage = "first", mock.Usage{Input: 900, Cached: 800}, mock.Usage{Input: 1000, Cached: 600, Output: 30}
+				r := s.start(t, loop, retry)
+				a := r.ask(s.request(s.midTurn()...))
+				a.ranGoodCall(t)
+				equal(t, "usage", []int64{a.input, a.output}, []int64{1000, 30})
+				isStub(t, "answer", a.reasoning+a.text)
+				if s.stream {
+					equal(t, "id", a.id, "first")
+					equal(t, "markers", strings.Count(a.reasoning+a.text, markerStart), 1)
+				} else {
+					equal(t, "what is left of the cut attempt", a.reasoning+a.text, goodThought)
+				}
+				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
+				r.attempts(2)
+				r.reported("trip", "degenerate-loop "+channel+" retried")
+				r.reported("recovery", "1 recovered")
+			})
+		}
+	})
+}
+
+func TestAHeldCallIsDroppedWithItsAttempt(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, fast(mock.Say(earlyText), mock.Call("stale", "{}"), mock.ThinkForever(unit)), goodCall)
+		r.ask(s.request()).ranGoodCall(t)
+		lacks(t, "retry", string(r.sent(2).Body), `"stale"`)
+	})
+}
+
+func TestTextIsNotSentTwice(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		// The loop is in the reasoning, so the client has exactly the early text.
+		cut := fast(mock.Say(earlyText), mock.ThinkForever(unit))
+		for name, c := range map[string]struct {
+			replies []mock.Reply
+			want    string
+		}{
+			"the retry goes on":       {[]mock.Reply{cut, goodAnswer}, earlyText + goodText},
+			"it starts over":          {[]mock.Reply{cut, fast(mock.Say(earlyText + goodText))}, earlyText + goodText},
+			"it repeats the end":      {[]mock.Reply{cut, fast(mock.Say(earlyText[150:] + goodText))}, earlyText + goodText},
+			"it has nothing new":      {[]mock.Reply{cut, fast(mock.Say(earlyText))}, earlyText},
+			"it restarts and calls":   {[]mock.Reply{cut, fast(mock.Say(earlyText), mock.Call("run", goodArgs))}, earlyText},
+			"each retry starts over":  {[]mock.Reply{cut, cut, cut, fast(mock.Say(earlyText + goodText))}, earlyText + goodText},
+			"each retry gets further": {[]mock.Reply{cut, fast(mock.Say(earlyText+goodText), mock.ThinkForever(unit)), fast(mock.Say(earlyText + goodText + "End."))}, earlyText + goodText + "End."},
+		} {
+			t.Run(name, func(t *testing.T) {
+				r := s.start(t, c.replies...)
+				equal(t, "words", strings.Fields(r.ask(s.request()).text), strings.Fields(c.want))
+				for n := range c.replies[1:] {
+					sent := words(s.history(r.sent(n + 2))...)
+					contains(t, "retry", sent, "go on from")
+					equal(t, "copies of the text in the retry", strings.Count(sent, strings.TrimSpace(earlyText)), 1)
+				}
+			})
+		}
+		t.Run("the text itself looped", func(t *testing.T) {
+			text := s.start(t, textLoop, fast(mock.Say(earlyText+goodText))).ask(s.request()).text
+			equal(t, "copies of the text in "+text, strings.Count(text, surely(earlyText)), 1)
+			contains(t, "text", text, goodText)
+		})
+	})
+}
+
+func TestAFailedRetryBecomesTheEnding(t *testing.T) {
+	impatient := func(c *config.Config) { c.Recovery.FirstEventTimeout = soon }
+	cases := map[string]struct {
+		reply  mock.Reply
+		cause  string
+		change []func(*config.Config)
+	}{
+		"429":                    {reply: mock.Failure(http.StatusTooManyRequests, "slow down"), cause: "429"},
+		"503":                    {reply: mock.Failure(http.StatusServiceUnavailable, "busy"), cause: "503"},
+		"401":                    {reply: mock.Failure(http.StatusUnauthorized, "who?"), cause: "401"},
+		"a reset at once":        {reply: mock.Reply{BeforeHeaders: mock.Reset()}, cause: "reached"},
+		"a reset in a call":      {reply: fast(mock.Call("run", openArgs), mock.Reset()), cause: "broke"},
+		"no stream":              {reply: mock.Reply{Body: "{}"}, cause: "stream"},
+		"reasoning only":         {reply: fast(mock.Think(goodThought)), cause: "no answer"},
+		"reasoning to the limit": {reply: mock.Reply{Finish: "length", Steps: []mock.Step{mock.Think("Hm")}}, cause: "no answer"},
+		"only white space":       {reply: fast(mock.Say("\n\n")), cause: "no answer"},
+		"no headers":             {mock.Reply{BeforeHeaders: mock.Stall()}, "no answer", []func(*config.Config){impatient}},
+		"only keep-alives":       {mock.Reply{Pace: soon / 4, Steps: []mock.Step{mock.RawForever(": keep-alive\n\n")}}, "no answer", []func(*config.Config){impatient}},
+	}
+	everyStyle(t, func(t *testing.T, s style) {
+		for name, c := range cases {
+			t.Run(name, func(t *testing.T) {
+				r := s.start(t, fast(mock.ThinkForever(unit)), c.reply).configure(c.change...)
+				contains(t, "explanation", r.ask(s.request()).explanation(t), "degenerate-loop", c.cause)
+				r.reported("recovery", "1 failed")
+			})
+		}
+	})
+}
+
+func TestAFailedRetryKeepsTheErrorEnding(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, textLoop, fast(mock.Say(goodText), mock.Reset())).configure(func(c *config.Config) { c.Ending = config.EndingError })
+		contains(t, "error", r.ask(s.request()).failure, "degenerate-loop", "broke")
+	})
+}
+
+func TestACallThatARetryHasSentEndsRecovery(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, thinkingLoop, fast(mock.Call("run", goodArgs), mock.ThinkForever(unit))).configure(noHold)
+		r.ask(s.request()).ranGoodCall(t)
+		r.attempts(2)
+	})
+}
+
+func TestAClientThatLeavesCancelsTheRetry(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		for _, retry := range []mock.Reply{{BeforeHeaders: mock.Stall()}, fast(mock.Think(goodThought), mock.Stall())} {
+			r := s.start(t, thinkingLoop, retry)
+			wait, leave := r.begin(s.request())
+			second := r.sent(2)
+			leave()
+			wait()
+			equal(t, "retry cancelled", r.outcome(second).ClosedEarly, true)
+			r.reported("recovery", "1 failed")
+			r.reported("upstream")
+			r.attempts(2)
+		}
+	})
+}
