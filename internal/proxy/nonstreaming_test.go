@@ -2,7 +2,6 @@ package proxy_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
