@@ -29,6 +29,15 @@ func (r *chatReader) Read(frame []byte, event *Event) {
 	r.tags.relabel(event)
 }
 
+// ReadRepeat implements Stream.
+func (r *chatReader) ReadRepeat(unframed []byte, event *Event) int {
+	size := r.reader.ReadRepeat(unframed, event)
+	if size > 0 {
+		r.tags.relabel(event)
+	}
+	return size
+}
+
 func (r *chatReader) readChunk(chunk rawjson.Value, event *Event) {
 	var choices, usage, padding rawjson.Value
 	for key, value := range chunk.Members() {

@@ -55,6 +55,10 @@ func ForPath(path string) Dialect {
 type Stream interface {
 	// Read fills event from a frame. The event is valid as long as the frame.
 	Read(frame []byte, event *Event)
+	// ReadRepeat is Read for bytes that have not been framed yet, which is much
+	// the cheapest. It returns the frame's size if they begin with a delta like
+	// the last, and otherwise 0.
+	ReadRepeat(unframed []byte, event *Event) int
 	// Usage is what the upstream has reported of the current attempt.
 	Usage() Usage
 

@@ -112,14 +112,30 @@ type reader struct {
 // Usage implements Stream.
 func (r *reader) Usage() Usage { return r.usage }
 
+// ReadRepeat implements Stream.
+func (r *reader) ReadRepeat(unframed []byte, event *Event) int {
+	size, text, sequence := r.pattern.match(unframed)
+	if size > 0 {
+		r.reset(unframed[:size], event)
+		event.step, event.block, event.sequence, event.varied = stepDelta, r.pattern.block, sequence, text
+		r.add(event, r.pattern.channel, event.block, text)
+	}
+	return size
+}
+
+func (r *reader) reset(frame []byte, event *Event) {
+	deltas := event.Deltas[:0]
+	*event = Event{}
+	event.Raw, event.Deltas, event.Kind = frame, deltas, Content
+	r.text = r.text[:0]
+}
+
 // begin resets event, and returns its JSON if that has to be looked at.
 func (r *reader) begin(frame []byte, event *Event) rawjson.Value {
-	*event = Event{Raw: frame, Deltas: event.Deltas[:0], Kind: Content}
-	r.text = r.text[:0]
-	if text, ok := r.pattern.match(frame, event); ok {
-		r.add(event, r.pattern.channel, event.block, text)
+	if size := r.ReadRepeat(frame, event); size > 0 && size == len(frame) {
 		return nil
 	}
+	r.reset(frame, event)
 	data := event.Data()
 	if len(data) > 0 {
 		r.pattern.forget()

@@ -64,7 +64,7 @@ type Parser struct {
 
 // NewParser returns a parser that remembers at most cacheBytes.
 func NewParser(cacheBytes int64) *Parser {
-	const entryBytes, partBytes = 200, 24
+	const entryBytes, partBytes = 320, 24
 	return &Parser{seed: rand.Uint64(), summaries: otter.Must(&otter.Options[Digest, *Summary]{
 		MaximumWeight: uint64(max(1, cacheBytes)),
 		Weigher:       func(_ Digest, s *Summary) uint32 { return uint32(entryBytes + partBytes*cap(s.Parts)) },

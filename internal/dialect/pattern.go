@@ -25,7 +25,7 @@ const maxPatternBytes = 2 << 10
 // strings and sequence number that vary with it.
 func (p *pattern) learn(event *Event, text rawjson.Value, other ...rawjson.Value) {
 	frame := rawjson.Value(event.Raw)
-	if len(event.Deltas) != 1 || len(frame) > maxPatternBytes || !contains(frame, text) {
+	if len(event.Deltas) != 1 || len(frame) > maxPatternBytes || frame[len(frame)-1] != '\n' || !contains(frame, text) {
 		return
 	}
 	p.holes = append(p.holes, frame.SpanOf(text))
@@ -48,34 +48,35 @@ func contains(frame, part rawjson.Value) bool {
 	return span.Start >= 0 && span.End <= len(frame)
 }
 
-func (p *pattern) match(frame []byte, event *Event) (text rawjson.Value, ok bool) {
+// match returns the size of the frame with which b begins, or 0 if it does not fit.
+func (p *pattern) match(b []byte) (size int, text rawjson.Value, sequence int) {
 	if len(p.holes) == 0 {
-		return nil, false
+		return 0, nil, 0
 	}
-	from, sequence := 0, 0
+	from := 0
 	for i, hole := range p.holes {
-		if frame, ok = bytes.CutPrefix(frame, p.frame[from:hole.Start]); !ok {
-			return nil, false
+		if !bytes.HasPrefix(b[size:], p.frame[from:hole.Start]) {
+			return 0, nil, 0
 		}
-		var size int
+		size += hole.Start - from
+		var filling int
 		if p.frame[hole.Start] == '"' {
-			size = stringSize(frame)
+			filling = stringSize(b[size:])
 		} else {
-			size, sequence = leadingNumber(frame)
+			filling, sequence = leadingNumber(b[size:])
 		}
-		if size <= 0 {
-			return nil, false
+		if filling <= 0 {
+			return 0, nil, 0
 		}
 		if i == p.text {
-			text = frame[:size]
+			text = b[size : size+filling]
 		}
-		frame, from = frame[size:], hole.End
+		size, from = size+filling, hole.End
 	}
-	if !bytes.Equal(frame, p.frame[from:]) || !text.HasText() {
-		return nil, false
+	if !bytes.HasPrefix(b[size:], p.frame[from:]) || !text.HasText() {
+		return 0, nil, 0
 	}
-	event.step, event.block, event.sequence, event.varied = stepDelta, p.block, sequence, text
-	return text, true
+	return size + len(p.frame) - from, text, sequence
 }
 
 // stringSize returns the size of the valid string with which b begins, or -1.
@@ -83,7 +84,7 @@ func stringSize(b []byte) int {
 	if len(b) == 0 || b[0] != '"' {
 		return -1
 	}
-	for i, c := range b[1:] {
+	for i, c := range b[1:min(len(b), maxPatternBytes)] {
 		if c == '"' {
 			return i + 2
 		}
@@ -91,7 +92,8 @@ func stringSize(b []byte) int {
 			break
 		}
 	}
-	size := rawjson.StringEnd(b, 0)
+	// Bounded, so that a string which is still arriving is not searched again and again.
+	size := rawjson.StringEnd(b[:min(len(b), maxPatternBytes)], 0)
 	if size < 0 || !rawjson.Value(b[:size]).Valid() {
 		return -1
 	}
@@ -99,7 +101,7 @@ func stringSize(b []byte) int {
 }
 
 func leadingNumber(b []byte) (size, n int) {
-	for ; size < len(b) && b[size]-'0' <= 9; size++ {
+	for ; size < min(len(b), 18) && b[size]-'0' <= 9; size++ {
 		n = n*10 + int(b[size]-'0')
 	}
 	return size, n

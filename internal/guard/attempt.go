@@ -108,7 +108,7 @@ func (a *Attempt) read(delta *dialect.Delta) detect.State {
 		}
 	}
 	chars, wide := count(delta.Text)
-	t.text, t.chars, t.wide = append(t.text, delta.Text...), t.chars+chars, t.wide+wide
+	t.text, t.chars, t.wide = append(roomy(t.text, len(delta.Text)), delta.Text...), t.chars+chars, t.wide+wide
 	a.last, a.chars, a.wide = delta.Channel, a.chars+chars, a.wide+wide
 	if !a.settings.DetectorOff {
 		if t.detector == nil {

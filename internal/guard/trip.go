@@ -65,11 +65,13 @@ func (a *Attempt) Overrule() *Trip {
 	for i := range a.tracks {
 		a.tracks[i].detector, a.tracks[i].state = nil, detect.Healthy
 	}
-	held := a.hold.events
+	held := a.hold.queue // has the event that tripped, unless the timer did
 	a.fuse, a.hold = "", hold{}
-	for i := range held {
-		a.finished = a.finished || held[i].Kind == dialect.Finish
-		a.forward(&held[i])
+	if held != nil {
+		for i := range held.events {
+			a.finished = a.finished || held.events[i].Kind == dialect.Finish
+			a.forward(&held.events[i])
+		}
 	}
 	return trip
 }

@@ -48,6 +48,8 @@ type output interface {
 	abort()
 }
 
+const maxOutboxBytes = 192 << 10
+
 var outBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // outbox gathers bytes between flushes, and holds a buffer only meanwhile.
@@ -69,7 +71,7 @@ func (o *outbox) sendTo(c *client) error {
 		return nil
 	}
 	err := c.send(o.buffer.Bytes())
-	if o.buffer.Reset(); o.buffer.Cap() <= 1<<20 {
+	if o.buffer.Reset(); o.buffer.Cap() <= 4*maxOutboxBytes {
 		outBuffers.Put(o.buffer)
 	}
 	o.buffer = nil

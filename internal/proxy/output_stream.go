@@ -61,6 +61,10 @@ func (o *streamOutput) forward(event *dialect.Event) {
 		}
 	}
 	o.x.stream.Forward(o.out(), event)
+	// A long hold is released in pieces, rather than copied whole.
+	if o.buffer.Len() > maxOutboxBytes {
+		o.x.flush(o.x.now())
+	}
 }
 
 func (o *streamOutput) withoutOverlap(event *dialect.Event) *dialect.Event {

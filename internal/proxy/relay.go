@@ -57,13 +57,17 @@ func (x *exchange) feedAll(framer *sse.Framer) (frame []byte, obstacle string) {
 		}
 	}()
 	for !x.stopped {
-		if frame = framer.Next(); frame == nil {
+		frame = nil
+		if size := x.stream.ReadRepeat(framer.Rest(), &x.event); size > 0 {
+			frame = x.event.Raw
+			framer.Skip(size)
+		} else if frame = framer.Next(); frame == nil {
 			break
-		}
-		if len(frame) > int(x.settings.Limits.EventBytes) {
+		} else if len(frame) > int(x.settings.Limits.EventBytes) {
 			return frame, observe.UnguardedLargeEvent
+		} else {
+			x.stream.Read(frame, &x.event)
 		}
-		x.stream.Read(frame, &x.event)
 		x.feed(&x.event)
 	}
 	return nil, ""

@@ -9,24 +9,9 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"time"
 
 	"loopproxy/internal/observe"
 )
-
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 15 * time.Second,
-		ForceAttemptHTTP2:   true,
-		DisableCompression:  true,
-		MaxIdleConnsPerHost: 256,
-		IdleConnTimeout:     90 * time.Second,
-		// Without pings a dead HTTP/2 connection stays in the pool.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second, PingTimeout: 15 * time.Second},
-	}
-}
 
 // upstreamURL returns where the client's request goes.
 func (c *call) upstreamURL() *url.URL {

@@ -66,7 +66,7 @@ type finding struct {
 
 // New returns a sanitizer that remembers at most cacheBytes.
 func New(cacheBytes int64) *Sanitizer {
-	const entryBytes = 200
+	const entryBytes = 320
 	return &Sanitizer{findings: otter.Must(&otter.Options[key, *finding]{
 		MaximumWeight: uint64(max(1, cacheBytes)),
 		Weigher:       func(_ key, f *finding) uint32 { return uint32(entryBytes + cap(f.scrubbed)) },

@@ -127,6 +127,13 @@ func (f *Framer) Next() []byte {
 	return nil
 }
 
+// Skip moves past the first n bytes of Rest, which the caller knows to be one
+// whole frame that ends in LF.
+func (f *Framer) Skip(n int) {
+	f.start += n
+	f.line, f.hasField, f.afterCR = f.start, false, false
+}
+
 // Take returns the bytes after the last frame, and moves past them.
 func (f *Framer) Take() []byte {
 	f.line = len(f.buf)

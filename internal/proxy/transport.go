@@ -1,0 +1,46 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+func newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         dial,
+		TLSHandshakeTimeout: 15 * time.Second,
+		ForceAttemptHTTP2:   true,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 256,
+		IdleConnTimeout:     90 * time.Second,
+		// Without pings a dead HTTP/2 connection stays in the pool.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second, PingTimeout: 15 * time.Second},
+	}
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 30 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return upstreamConn{conn}, nil
+}
+
+// upstreamConn sends a body through a large borrowed buffer. Left alone, the
+// transport allocates 32 KiB for each request and writes in pieces of that size.
+type upstreamConn struct{ net.Conn }
+
+const sendBytes = 128 << 10
+
+var sendBuffers = sync.Pool{New: func() any { return new([sendBytes]byte) }}
+
+func (c upstreamConn) ReadFrom(body io.Reader) (int64, error) {
+	buffer := sendBuffers.Get().(*[sendBytes]byte)
+	defer sendBuffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, buffer[:])
+}
