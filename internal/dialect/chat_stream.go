@@ -81,6 +81,8 @@ func (s *chatStream) forwardSpliced(out *bytes.Buffer, event *Event) {
 	sse.Write(out, "", chunk)
 }
 
+func (s *chatStream) Recall(func(Channel) []byte) {}
+
 func (s *chatStream) Open(channel Channel) int {
 	if channel == Reasoning && s.isInline && !s.inThink {
 		return 0

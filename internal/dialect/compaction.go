@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"net/http"
 	"strings"
 )
@@ -20,12 +21,12 @@ var summaryPrompts = [...]string{
 //
 // A miss could turn a notice into the summary, whereas a false match only makes
 // a cut end as an error, so any one sign is enough.
-func isCompaction(header http.Header, lastUserText string) bool {
+func isCompaction(header http.Header, lastUserText []byte) bool {
 	if hasCompactionHeader(header) {
 		return true
 	}
 	for _, prompt := range summaryPrompts {
-		if strings.HasPrefix(lastUserText, prompt[1:]) || strings.Contains(lastUserText, prompt) {
+		if bytes.HasPrefix(lastUserText, []byte(prompt[1:])) || bytes.Contains(lastUserText, []byte(prompt)) {
 			return true
 		}
 	}

@@ -23,7 +23,7 @@ func TestCompactionIsKnownByItsHeader(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			header := http.Header{}
 			header.Set(c.header, c.value)
-			if got := isCompaction(header, "Go on."); got != c.want {
+			if got := isCompaction(header, []byte("Go on.")); got != c.want {
 				t.Errorf("isCompaction = %t, want %t", got, c.want)
 			}
 		})
@@ -48,7 +48,7 @@ func TestCompactionIsKnownByItsPrompt(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			if got := isCompaction(nil, c.text); got != c.want {
+			if got := isCompaction(nil, []byte(c.text)); got != c.want {
 				t.Errorf("isCompaction = %t, want %t", got, c.want)
 			}
 		})

@@ -64,6 +64,9 @@ type Stream interface {
 
 	// Forward relays an event: byte for byte, until the first Splice.
 	Forward(out *bytes.Buffer, event *Event)
+	// Recall comes before the first words or ending of ours. It supplies the
+	// reasoning and text forwarded so far, to a dialect that has to restate them.
+	Recall(sent func(Channel) []byte)
 	// Open returns how many bytes the client has of a channel's open block,
 	// since the last Say or Splice.
 	Open(Channel) int

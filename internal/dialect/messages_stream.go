@@ -108,6 +108,8 @@ func (s *messagesStream) writable(channel Channel) *messagesOpenBlock {
 	return nil
 }
 
+func (s *messagesStream) Recall(func(Channel) []byte) {}
+
 func (s *messagesStream) Open(channel Channel) int {
 	if block := s.writable(channel); block != nil {
 		return block.bytes

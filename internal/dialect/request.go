@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
+	"sync"
 
 	"loopproxy/internal/rawjson"
 )
@@ -82,7 +82,7 @@ func (p *Parser) Parse(dialect Dialect, header http.Header, body []byte) (*Reque
 	}
 	r.Model, r.Stream = r.get("model").Text(), r.get("stream").IsTrue()
 	dialect.describe(r)
-	r.WantsData = r.WantsData || r.Prefilled || r.asksForTitle() || isCompaction(header, r.lastUserText())
+	r.WantsData = r.WantsData || r.Prefilled || r.asksForTitle() || r.asksForCompaction(header)
 	return r, nil
 }
 
@@ -95,17 +95,21 @@ func (r *Request) get(key string, path ...string) rawjson.Value {
 	return nil
 }
 
-func (r *Request) lastUserText() string {
+var userTexts = sync.Pool{New: func() any { return new([]byte) }}
+
+func (r *Request) asksForCompaction(header http.Header) bool {
+	text := userTexts.Get().(*[]byte)
+	defer userTexts.Put(text)
+	*text = (*text)[:0]
 	for _, item := range slices.Backward(r.Items) {
 		if item.Role == User {
-			texts := make([]string, len(item.Parts))
-			for i, part := range item.Parts {
-				texts[i] = item.Raw.At(part.Span).Text()
+			for _, part := range item.Parts {
+				*text = append(item.Raw.At(part.Span).AppendText(*text), '\n')
 			}
-			return strings.Join(texts, "\n")
+			break
 		}
 	}
-	return ""
+	return isCompaction(header, *text)
 }
 
 // asksForTitle recognises opencode's title request, which has no token cap.

@@ -16,10 +16,10 @@ type responsesAssembler struct {
 }
 
 func (a *responsesAssembler) Add(event *Event) error {
-	switch {
-	case event.step == stepBlockStop:
+	switch event.step {
+	case stepBlockStop:
 		a.done = append(a.done, bytes.Clone(event.Data().Get("item")))
-	case event.step == stepFinish:
+	case stepFinish:
 		a.response = bytes.Clone(event.Data().Get("response"))
 	}
 	if event.Kind == Finish && !a.response.IsObject() {

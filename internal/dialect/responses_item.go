@@ -1,16 +1,20 @@
 package dialect
 
 import (
+	"bytes"
+
 	"loopproxy/internal/rawjson"
 )
 
 // outputItem is a Responses item as the client has it. Closing events restate
-// an item, so its text is kept.
+// an item, so its text is needed again.
 type outputItem struct {
 	index int
 	id    string
 	kind  string
-	json  rawjson.Value // as added, and later as done
+	// channel is ToolArgs for all that is neither reasoning nor a message.
+	channel Channel
+	json    rawjson.Value // as added, and later as done
 	// renamed is set if an earlier attempt had taken the upstream's id.
 	renamed bool
 	done    bool
@@ -18,9 +22,12 @@ type outputItem struct {
 	parts    []rawjson.Value // the finished ones
 	partOpen bool
 	textDone bool
-	text     []byte // of the open part, or a call's arguments
-	theirs   int    // how much of the end of text is the model's
-	edited   bool   // text is not what the upstream will restate
+	text     bytes.Buffer // of the open part, or a call's arguments
+	theirs   int          // how much of the end of text is the model's
+	edited   bool         // text is not what the upstream will restate
+	total    int          // bytes of the model's in all parts
+	// keepsText is unset until a cut, since the guard has the same text.
+	keepsText bool
 }
 
 // responsesPart is how the dialect spells reasoning and text.
@@ -46,8 +53,8 @@ func newPart(channel Channel, text string) rawjson.Value {
 	return part
 }
 
-func (it *outputItem) channel() Channel {
-	switch it.kind {
+func channelOfItem(kind string) Channel {
+	switch kind {
 	case responsesPart[Reasoning].item:
 		return Reasoning
 	case responsesPart[Text].item:
@@ -63,8 +70,8 @@ func (it *outputItem) event(name string) rawjson.Value {
 
 // textEvent begins the delta or done event of the open part's text.
 func (it *outputItem) textEvent(suffix string) rawjson.Value {
-	event := it.event(responsesPart[it.channel()].part + suffix)
-	if it.channel() == Text {
+	event := it.event(responsesPart[it.channel].part + suffix)
+	if it.channel == Text {
 		return event.Set("logprobs", rawjson.Array())
 	}
 	return event
@@ -75,25 +82,27 @@ func (it *outputItem) textEvent(suffix string) rawjson.Value {
 func (it *outputItem) track(event *Event, data rawjson.Value) {
 	switch event.step {
 	case stepPartStart:
-		it.partOpen, it.textDone, it.text, it.theirs = true, false, it.text[:0], 0
+		it.partOpen, it.textDone, it.theirs = true, false, 0
+		it.text.Reset()
 	case stepDelta:
 		for _, delta := range event.Deltas {
-			it.text = append(it.text, delta.Text...)
-			it.theirs += len(delta.Text)
+			if it.theirs, it.total = it.theirs+len(delta.Text), it.total+len(delta.Text); it.keepsText {
+				it.text.Write(delta.Text)
+			}
 		}
-		it.partOpen = it.channel() != ToolArgs
+		it.partOpen = it.channel != ToolArgs
 		it.edited = it.edited || event.Edited
 	case stepTextDone:
 		it.textDone = true
 	case stepPartDone:
-		it.parts, it.partOpen = append(it.parts, append(rawjson.Value(nil), data.Get("part")...)), false
+		it.parts, it.partOpen = append(it.parts, bytes.Clone(data.Get("part"))), false
 	case stepBlockStop:
-		it.finish(append(rawjson.Value(nil), data.Get("item")...))
+		it.finish(bytes.Clone(data.Get("item")))
 	}
 }
 
 func (it *outputItem) finish(json rawjson.Value) {
-	it.json, it.done, it.parts, it.text = json, true, nil, nil
+	it.json, it.done, it.parts, it.text = json, true, nil, bytes.Buffer{}
 }
 
 // restate brings a later attempt's event in line with what the client has.
@@ -108,9 +117,9 @@ func (it *outputItem) restate(event *Event, data rawjson.Value) rawjson.Value {
 		return data.Set("delta", event.textOf(Text))
 	case !it.edited:
 	case event.step == stepTextDone:
-		return data.Set("text", string(it.text))
+		return data.Set("text", it.text.String())
 	case event.step == stepPartDone:
-		return data.Set("part.text", string(it.text))
+		return data.Set("part.text", it.text.String())
 	case event.step == stepBlockStop:
 		return data.Set("item.content", it.content())
 	}
@@ -119,7 +128,7 @@ func (it *outputItem) restate(event *Event, data rawjson.Value) rawjson.Value {
 
 func (it *outputItem) content() rawjson.Value {
 	if it.partOpen {
-		return rawjson.Array(append(it.parts, newPart(it.channel(), string(it.text)))...)
+		return rawjson.Array(append(it.parts, newPart(it.channel, it.text.String()))...)
 	}
 	return rawjson.Array(it.parts...)
 }
@@ -128,12 +137,12 @@ func (it *outputItem) content() rawjson.Value {
 func (it *outputItem) snapshot(status string) rawjson.Value {
 	item := it.json.Set("status", status)
 	switch {
-	case it.channel() != ToolArgs:
+	case it.channel != ToolArgs:
 		return item.Set("content", it.content())
 	case it.kind == "function_call":
-		return item.Set("arguments", string(it.text))
+		return item.Set("arguments", it.text.String())
 	case it.kind == "custom_tool_call":
-		return item.Set("input", string(it.text))
+		return item.Set("input", it.text.String())
 	}
 	return item
 }
@@ -144,13 +153,13 @@ func (it *outputItem) closing() []rawjson.Value {
 	switch {
 	case it.textDone:
 	case it.partOpen:
-		events = append(events, it.textEvent(".done").Set("text", string(it.text)))
+		events = append(events, it.textEvent(".done").Set("text", it.text.String()))
 	case it.kind == "function_call":
 		events = append(events, it.event("function_call_arguments.done").Delete("content_index").
-			Set("name", it.json.Get("name").Text()).Set("arguments", string(it.text)))
+			Set("name", it.json.Get("name").Text()).Set("arguments", it.text.String()))
 	}
 	if it.partOpen {
-		events = append(events, it.event("content_part.done").Set("part", newPart(it.channel(), string(it.text))))
+		events = append(events, it.event("content_part.done").Set("part", newPart(it.channel, it.text.String())))
 	}
 	it.finish(it.snapshot("completed"))
 	return append(events, rawjson.Object("type", "response.output_item.done", "output_index", it.index, "item", it.json))

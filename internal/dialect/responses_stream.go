@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,7 +69,7 @@ func (s *responsesStream) Forward(out *bytes.Buffer, event *Event) {
 	}
 	if item != nil {
 		item.track(event, data)
-		if s.carried != nil && event.step == stepPartStart && item.channel() == Text {
+		if s.carried != nil && event.step == stepPartStart && item.channel == Text {
 			item.text, item.edited = s.carried.text, true
 			s.carried.finish(s.carried.json.Set("status", "incomplete"))
 			s.carried = nil
@@ -94,6 +95,8 @@ func (s *responsesStream) renumber(out *bytes.Buffer, event *Event, data rawjson
 
 func (s *responsesStream) addItem(json rawjson.Value) *outputItem {
 	item := &outputItem{index: len(s.items), id: json.Get("id").Text(), kind: json.Get("type").Text(), json: bytes.Clone(json)}
+	item.channel = channelOfItem(item.kind)
+	item.keepsText = s.spliced || item.channel == ToolArgs
 	if s.earlierIDs[item.id] {
 		item.id, item.renamed = item.id+"_"+strconv.Itoa(item.index), true
 		item.json = item.json.Set("id", item.id)
@@ -118,10 +121,25 @@ func (s *responsesStream) write(out *bytes.Buffer, events ...rawjson.Value) {
 
 // writable returns the last item, if more of the channel may be added to it.
 func (s *responsesStream) writable(channel Channel) *outputItem {
-	if item := s.itemAt(len(s.items) - 1); item != nil && item.channel() == channel && item.partOpen && !item.textDone {
+	if item := s.itemAt(len(s.items) - 1); item != nil && item.channel == channel && item.partOpen && !item.textDone {
 		return item
 	}
 	return nil
+}
+
+func (s *responsesStream) Recall(sent func(Channel) []byte) {
+	var later [2]int // bytes that belong to later items
+	for _, item := range slices.Backward(s.items) {
+		if item.keepsText {
+			continue
+		}
+		text := sent(item.channel)
+		if end := len(text) - later[item.channel]; item.partOpen && end >= item.theirs {
+			item.text.Write(text[end-item.theirs : end])
+		}
+		later[item.channel] += item.total
+		item.keepsText = true
+	}
 }
 
 func (s *responsesStream) Open(channel Channel) int {
@@ -136,12 +154,13 @@ func (s *responsesStream) Say(out *bytes.Buffer, note Note) {
 	if item == nil {
 		s.closeItems(out)
 		item = s.addItem(newItem(note.Channel, "in_progress"))
-		item.partOpen = true
+		item.partOpen, item.keepsText = true, true
 		s.write(out, rawjson.Object("type", "response.output_item.added", "output_index", item.index, "item", item.json),
 			item.event("content_part.added").Set("part", newPart(note.Channel, "")))
 	}
 	s.write(out, item.textEvent(".delta").Set("delta", note.Text))
-	item.text = append(item.text[:len(item.text)-note.Retract], cmp.Or(note.Restated, note.Text)...)
+	item.text.Truncate(max(0, item.text.Len()-note.Retract))
+	item.text.WriteString(cmp.Or(note.Restated, note.Text))
 	item.theirs, item.edited = 0, true
 }
 

@@ -144,6 +144,7 @@ func fuzzStream(f *testing.F, d Dialect) {
 				if !bytes.Equal(out.Bytes(), slices.Concat(all[:i]...)) {
 					t.Fatal("the first attempt was altered")
 				}
+				stream.Recall(func(Channel) []byte { return input })
 				stream.Say(&ours, Note{Channel: Channel(cutAt % 2), Text: "x", Retract: stream.Open(Channel(cutAt % 2))})
 				stream.Splice(&ours)
 				parsing.Splice(&out)
@@ -190,6 +191,7 @@ func TestCodexGetsAnAnswerThatWasCutAsOneMessage(t *testing.T) {
 			}
 		}
 		play(mock.Script(mock.Say("Half, "), mock.Hangup()))
+		stream.Recall(func(Channel) []byte { return []byte("Half, ") })
 		stream.Say(&out, Note{Channel: Text, Text: "[cut] "})
 		stream.Splice(&out)
 		play(mock.Script(mock.Think("Hm."), retry))

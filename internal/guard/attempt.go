@@ -223,6 +223,11 @@ func (a *Attempt) Tick(now time.Duration) (tripped bool) {
 	return false
 }
 
+// Sent returns the text of a channel that has been forwarded.
+func (a *Attempt) Sent(channel dialect.Channel) []byte {
+	return a.tracks[channel].text[:a.tracks[channel].sent]
+}
+
 // Fuse returns the fuse that has tripped, or "".
 func (a *Attempt) Fuse() string { return a.fuse }
 

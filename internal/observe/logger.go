@@ -3,11 +3,11 @@ package observe
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"golang.org/x/term"
+
+	"loopproxy/internal/terminal"
 )
 
 // NewLogger returns a logger that writes to w, and the handle by which a reload
@@ -21,7 +21,7 @@ func NewLogger(w io.Writer, level, format string) (*zap.Logger, zap.AtomicLevel,
 
 	var encoder zapcore.Encoder
 	switch {
-	case format == "console", format == "auto" && isTerminal(w):
+	case format == "console", format == "auto" && terminal.Is(w):
 		encoder = consoleEncoder()
 	case format == "json", format == "auto":
 		encoder = jsonEncoder()
@@ -29,11 +29,6 @@ func NewLogger(w io.Writer, level, format string) (*zap.Logger, zap.AtomicLevel,
 		return nil, threshold, fmt.Errorf("log format %q: want auto, console or json", format)
 	}
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), threshold)), threshold, nil
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func consoleEncoder() zapcore.Encoder {

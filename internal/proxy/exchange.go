@@ -104,6 +104,7 @@ func (x *exchange) conclude(end ending) (again bool) {
 // afterTrip runs once the upstream has been cancelled.
 func (x *exchange) afterTrip() (again bool) {
 	x.cut = x.guard.Cut()
+	x.stream.Recall(x.guard.Sent)
 	if x.output.callOut() {
 		x.reportTrip(x.cut, "ended")
 		x.giveUp("")

@@ -221,6 +221,7 @@ func (o *streamOutput) fail(status int, code, message string) { o.x.fail(status,
 // abort resets the connection, unless a client that asked again might run a call twice.
 func (o *streamOutput) abort() {
 	if o.callOut() && !o.x.unread {
+		o.x.stream.Recall(o.x.guard.Sent)
 		o.endAsCall()
 		return
 	}

@@ -16,6 +16,7 @@ func newTransport() *http.Transport {
 		TLSHandshakeTimeout: 15 * time.Second,
 		ForceAttemptHTTP2:   true,
 		DisableCompression:  true,
+		WriteBufferSize:     1 << 10, // it lives as long as a stream, and only headers pass through it
 		MaxIdleConnsPerHost: 256,
 		IdleConnTimeout:     90 * time.Second,
 		// Without pings a dead HTTP/2 connection stays in the pool.

@@ -2,6 +2,8 @@ package server
 
 import (
 	"math"
+	"os"
+	"runtime/debug"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -10,8 +12,15 @@ import (
 	"loopproxy/internal/config"
 )
 
+// Relaying allocates next to nothing, so collecting early costs little and keeps
+// garbage from doubling the memory of open requests.
+const gcPercent = 25
+
 // limitMemory has the garbage collector stay under 90% of a container's memory cap, unless GOMEMLIMIT is set.
 func limitMemory(log *zap.Logger, limits config.Limits) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	limit, err := memlimit.Set()
 	if err != nil || limit == math.MaxInt64 {
 		log.Debug("no memory limit", zap.Error(err)) // only Linux has cgroups
