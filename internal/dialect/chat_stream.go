@@ -136,21 +136,20 @@ func (s *chatStream) Complete(out *bytes.Buffer) {
 	}
 }
 
-func (s *chatStream) Stop(out *bytes.Buffer, reason StopReason, estimate Usage) {
-	s.finish(out, [...]string{StopAnswered: "stop", StopToolCall: "tool_calls", StopLimit: "length"}[reason], estimate)
+func (s *chatStream) Stop(out *bytes.Buffer, reason StopReason, u Usage) {
+	s.finish(out, [...]string{StopAnswered: "stop", StopToolCall: "tool_calls", StopLimit: "length"}[reason], u)
 	sse.Write(out, "", []byte("[DONE]"))
 }
 
 // Fail sends both an unknown finish reason and an error frame: each alone is
 // taken for success, or retried without end, by some client.
-func (s *chatStream) Fail(out *bytes.Buffer, message string, estimate Usage) {
-	s.finish(out, ErrorCode, estimate)
+func (s *chatStream) Fail(out *bytes.Buffer, message string, u Usage) {
+	s.finish(out, ErrorCode, u)
 	sse.Write(out, "", openAIError(http.StatusUnprocessableEntity, ErrorCode, message))
 	sse.Write(out, "", []byte("[DONE]"))
 }
 
-func (s *chatStream) finish(out *bytes.Buffer, reason string, estimate Usage) {
-	u := s.usage.filledIn(estimate)
+func (s *chatStream) finish(out *bytes.Buffer, reason string, u Usage) {
 	sse.Write(out, "", s.chunk(rawjson.Object(), reason).Set("usage", rawjson.Object(
 		"prompt_tokens", u.Input, "completion_tokens", u.Output, "total_tokens", u.Input+u.Output,
 		"prompt_tokens_details", rawjson.Object("cached_tokens", u.Cached),

@@ -79,9 +79,9 @@ type Stream interface {
 	// upstream left that out.
 	Complete(out *bytes.Buffer)
 	// Stop ends the response as a success.
-	Stop(out *bytes.Buffer, reason StopReason, estimate Usage)
+	Stop(out *bytes.Buffer, reason StopReason, u Usage)
 	// Fail ends the response with an error that clients do not retry.
-	Fail(out *bytes.Buffer, message string, estimate Usage)
+	Fail(out *bytes.Buffer, message string, u Usage)
 
 	// Replay returns a cut attempt's healthy part as history, in the field
 	// names that this upstream uses.

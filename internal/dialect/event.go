@@ -166,14 +166,6 @@ func (r *reader) add(event *Event, channel Channel, block int, value rawjson.Val
 	}
 }
 
-// filledIn returns what the upstream reported, with the estimate where it is silent.
-func (u Usage) filledIn(estimate Usage) Usage {
-	if u.Input > 0 {
-		estimate.Input, estimate.Cached = u.Input, u.Cached
-	}
-	return estimate
-}
-
 func newID(prefix string) string { return prefix + "loopproxy" + rand.Text() }
 
 // writeTyped writes an event that is named after its type.

@@ -173,9 +173,8 @@ func (s *messagesStream) Complete(out *bytes.Buffer) {
 	}
 }
 
-func (s *messagesStream) Stop(out *bytes.Buffer, reason StopReason, estimate Usage) {
+func (s *messagesStream) Stop(out *bytes.Buffer, reason StopReason, u Usage) {
 	s.closeBlocks(out)
-	u := s.usage.filledIn(estimate)
 	stop := [...]string{StopAnswered: "end_turn", StopToolCall: "tool_use", StopLimit: "max_tokens"}[reason]
 	writeTyped(out, rawjson.Object("type", "message_delta",
 		"delta", rawjson.Object("stop_reason", stop, "stop_sequence", nil),

@@ -138,6 +138,16 @@ func (r *Request) PromptTokens() int {
 	return tokens
 }
 
+// EndsWithUser reports whether the last word, system messages apart, is the user's.
+func (r *Request) EndsWithUser() bool {
+	for _, item := range slices.Backward(r.Items) {
+		if item.Role != System {
+			return item.Role == User
+		}
+	}
+	return false
+}
+
 // Reply is one message of the assistant: in Responses, a run of items.
 type Reply struct {
 	First, End int // its items

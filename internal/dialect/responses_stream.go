@@ -222,25 +222,24 @@ func (s *responsesStream) Heartbeat(out *bytes.Buffer) {
 // Complete has nothing to add: the finish is the last event.
 func (s *responsesStream) Complete(*bytes.Buffer) {}
 
-func (s *responsesStream) Stop(out *bytes.Buffer, reason StopReason, estimate Usage) {
+func (s *responsesStream) Stop(out *bytes.Buffer, reason StopReason, u Usage) {
 	if reason == StopLimit {
 		// Codex runs any call that is closed, so this one stays open.
-		s.end(out, s.response("incomplete").Set("incomplete_details", rawjson.Object("reason", "max_output_tokens")), estimate)
+		s.end(out, s.response("incomplete").Set("incomplete_details", rawjson.Object("reason", "max_output_tokens")), u)
 		return
 	}
 	s.closeItems(out)
-	s.end(out, s.response("completed"), estimate)
+	s.end(out, s.response("completed"), u)
 }
 
 // Fail does not use response.failed, on which Codex asks again five times.
-func (s *responsesStream) Fail(out *bytes.Buffer, message string, estimate Usage) {
+func (s *responsesStream) Fail(out *bytes.Buffer, message string, u Usage) {
 	s.closeItems(out)
 	s.end(out, s.response("incomplete").Set("incomplete_details", rawjson.Object("reason", ErrorCode)).
-		Set("error", rawjson.Object("code", ErrorCode, "message", message)), estimate)
+		Set("error", rawjson.Object("code", ErrorCode, "message", message)), u)
 }
 
-func (s *responsesStream) end(out *bytes.Buffer, response rawjson.Value, estimate Usage) {
-	u := s.usage.filledIn(estimate)
+func (s *responsesStream) end(out *bytes.Buffer, response rawjson.Value, u Usage) {
 	s.write(out, rawjson.Object("type", "response."+response.Get("status").Text(), "response", response.Set("usage", rawjson.Object(
 		"input_tokens", u.Input, "input_tokens_details", rawjson.Object("cached_tokens", u.Cached),
 		"output_tokens", u.Output, "output_tokens_details", rawjson.Object("reasoning_tokens", u.Reasoning),

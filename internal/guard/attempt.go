@@ -7,7 +7,6 @@ import (
 
 	"loopproxy/internal/detect"
 	"loopproxy/internal/dialect"
-	"loopproxy/internal/rawjson"
 )
 
 // Never is the deadline of an attempt that waits for nothing.
@@ -29,6 +28,7 @@ type Attempt struct {
 	chars    int
 	wide     int
 	call     call
+	calls    callHistory
 	hold     hold
 
 	answered  bool // there is text or a call
@@ -51,18 +51,6 @@ type track struct {
 	wide     int // characters outside ASCII
 	detector *detect.Detector
 	state    detect.State
-}
-
-// call is the state of the latest tool call.
-type call struct {
-	block  int
-	exists bool
-	closed bool
-	out    bool // the client has a part of it
-	anyOut bool // or of an earlier one
-	// whole caches whether the first checked bytes are a JSON object.
-	checked int
-	whole   bool
 }
 
 // New begins an attempt.
@@ -102,10 +90,7 @@ func (a *Attempt) Feed(event *dialect.Event, now time.Duration) (tripped bool) {
 func (a *Attempt) read(delta *dialect.Delta) detect.State {
 	t := &a.tracks[delta.Channel]
 	if delta.Channel == dialect.ToolArgs && (!a.call.exists || delta.Block != a.call.block) {
-		a.call = call{block: delta.Block, exists: true, anyOut: a.call.anyOut}
-		if *t = (track{text: t.text[:0], detector: t.detector}); t.detector != nil {
-			t.detector.Reset()
-		}
+		a.beginCall(delta.Block)
 	}
 	chars, wide := count(delta.Text)
 	t.text, t.chars, t.wide = append(roomy(t.text, len(delta.Text)), delta.Text...), t.chars+chars, t.wide+wide
@@ -150,7 +135,7 @@ func (a *Attempt) checkFuses(inCall bool) bool {
 	s, reasoning := &a.settings, &a.tracks[dialect.Reasoning]
 	fuse, channel := FuseLoop, dialect.Reasoning
 	switch {
-	case a.tracks[dialect.ToolArgs].state == detect.Loop:
+	case a.calls.looping || a.tracks[dialect.ToolArgs].state == detect.Loop:
 		return a.trip(FuseLoop, dialect.ToolArgs)
 	case over(a.chars, s.HardCapChars):
 		return a.trip(FuseHardCap, a.last)
@@ -174,14 +159,6 @@ func over(n, limit int) bool { return limit > 0 && n > limit }
 func (a *Attempt) trip(fuse string, channel dialect.Channel) bool {
 	a.fuse, a.channel = fuse, channel
 	return true
-}
-
-func (a *Attempt) argumentsAreWhole(size int) bool {
-	if a.call.checked != size {
-		arguments := rawjson.Trim(a.tracks[dialect.ToolArgs].text[:size])
-		a.call.checked, a.call.whole = size, arguments.IsObject() && arguments.Valid()
-	}
-	return a.call.whole
 }
 
 func (a *Attempt) forward(event *dialect.Event) {
@@ -233,14 +210,6 @@ func (a *Attempt) Fuse() string { return a.fuse }
 
 // Finished reports whether the upstream has ended its response.
 func (a *Attempt) Finished() bool { return a.finished }
-
-// CallOut reports whether the client has any part of a tool call.
-func (a *Attempt) CallOut() bool { return a.call.anyOut }
-
-// CallBroken reports whether the last call that the client has is unfinished.
-func (a *Attempt) CallBroken() bool {
-	return a.call.out && !a.call.closed && !a.argumentsAreWhole(a.tracks[dialect.ToolArgs].sent)
-}
 
 // EndsUnanswered reports whether event would finish a response that has neither
 // text nor a call.

@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -129,6 +130,28 @@ func TestAnOpenCallIsNotCutForALoopElsewhere(t *testing.T) {
 	}
 	if !r.send(dialect.Reasoning, unit) || r.Cut().Channel != dialect.Reasoning || r.got.Len() > 0 {
 		t.Errorf("once the call is whole, the loop is cut and the held call dropped; the client has %q", r.got.String())
+	}
+}
+
+func TestTheSameCallsOverAndOverAreALoop(t *testing.T) {
+	for cycle, want := range map[int]bool{1: true, 4: true, 200: false} {
+		r, tripped := newRig(defaults), false
+		for n := 0; n < 200 && !tripped; n++ {
+			arguments := fmt.Appendf(nil, `{"n":%d}`, n%cycle)
+			tripped = r.Feed(&dialect.Event{Raw: arguments, Kind: dialect.Content,
+				Deltas: []dialect.Delta{{Channel: dialect.ToolArgs, Block: n, Text: arguments}}}, 0)
+		}
+		if tripped != want || tripped && (r.Cut().Rule != "tight-period-loop" || r.got.Len() > 0) {
+			t.Errorf("a cycle of %d: tripped %v, and the client has %q", cycle, tripped, r.got.String())
+		}
+	}
+}
+
+func TestSuspectTextIsDroppedWhateverTrips(t *testing.T) {
+	r := newRig(defaults)
+	sent := r.untilSuspect(t)
+	if !r.Tick(time.Hour) || len(r.Cut().Healthy(dialect.Reasoning)) > 2*len(unit) || r.got.String() == sent {
+		t.Errorf("the client has %q", r.got.String())
 	}
 }
 

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"unicode/utf8"
 
 	"loopproxy/internal/detect"
@@ -19,6 +20,8 @@ type Trip struct {
 	Sent  [3]int
 	// Onset is where in the channel's text the repeating began: its end, if none did.
 	Onset int
+
+	reasoningOnset int
 }
 
 // Text returns the text of the channel that tripped.
@@ -26,10 +29,26 @@ func (t *Trip) Text() []byte { return t.Texts[t.Channel] }
 
 // Healthy returns a channel's text without the loop.
 func (t *Trip) Healthy(channel dialect.Channel) []byte {
-	if channel == t.Channel {
+	switch channel {
+	case t.Channel:
 		return t.Text()[:t.Onset]
+	case dialect.Reasoning:
+		return t.Texts[channel][:t.reasoningOnset]
 	}
 	return t.Texts[channel]
+}
+
+// FirstCopy returns where the text that the loop repeats begins, or Onset if
+// that is not known.
+func (t *Trip) FirstCopy() int {
+	const sampleBytes = 32
+	sample := t.Text()[t.Onset:min(len(t.Text()), t.Onset+sampleBytes)]
+	if len(sample) == sampleBytes {
+		if at := bytes.LastIndex(t.Text()[:t.Onset+sampleBytes-1], sample); at >= 0 {
+			return at
+		}
+	}
+	return t.Onset
 }
 
 // ChannelName names the channel that tripped.
@@ -40,7 +59,11 @@ func (t *Trip) ChannelName() string { return detect.Channel(t.Channel).String() 
 func (t *Trip) Dropped() int {
 	dropped := 0
 	for channel, text := range t.Texts {
-		dropped += utf8.RuneCount(text[min(t.Sent[channel], len(t.Healthy(dialect.Channel(channel)))):])
+		kept := t.Sent[channel]
+		if dialect.Channel(channel) == t.Channel {
+			kept = min(kept, t.Onset)
+		}
+		dropped += utf8.RuneCount(text[kept:])
 	}
 	return dropped
 }
@@ -66,7 +89,7 @@ func (a *Attempt) Overrule() *Trip {
 		a.tracks[i].detector, a.tracks[i].state = nil, detect.Healthy
 	}
 	held := a.hold.queue // has the event that tripped, unless the timer did
-	a.fuse, a.hold = "", hold{}
+	a.fuse, a.hold, a.calls = "", hold{}, callHistory{}
 	if held != nil {
 		for i := range held.events {
 			a.finished = a.finished || held.events[i].Kind == dialect.Finish
@@ -78,16 +101,24 @@ func (a *Attempt) Overrule() *Trip {
 
 func (a *Attempt) describe() *Trip {
 	t := &a.tracks[a.channel]
-	trip := &Trip{Fuse: a.fuse, Channel: a.channel, Onset: len(t.text)}
+	trip := &Trip{Fuse: a.fuse, Channel: a.channel}
 	for i := range a.tracks {
 		trip.Texts[i], trip.Sent[i] = a.tracks[i].text, a.tracks[i].sent
 	}
 	trip.Silent = a.fuse == FuseTimeout && a.now-a.lastDelta >= a.settings.ThinkingTimeout/2
-	if a.fuse == FuseLoop || a.fuse == FuseTimeout && !trip.Silent && t.state == detect.Suspect {
-		trip.Onset = t.detector.Verdict().Onset
-	}
-	if a.fuse == FuseLoop {
+	trip.Onset, trip.reasoningOnset = t.onset(), a.tracks[dialect.Reasoning].onset()
+	if a.calls.looping {
+		trip.Onset, trip.Rule = 0, detect.TightPeriod.String()
+	} else if a.fuse == FuseLoop {
 		trip.Rule = t.detector.Verdict().Rule.String()
 	}
 	return trip
+}
+
+// onset counts suspect text as loop: once the attempt is cut, it cannot recover.
+func (t *track) onset() int {
+	if t.state == detect.Healthy {
+		return len(t.text)
+	}
+	return t.detector.Verdict().Onset
 }

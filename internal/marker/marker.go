@@ -65,23 +65,28 @@ type Found struct {
 
 // Find returns our markers and notices in text, in order.
 func Find(text []byte) []Found {
-	var found []Found
-	for floor := 0; ; {
-		i := bytes.Index(text[floor:], []byte(opening))
-		if i < 0 {
-			return found
-		}
-		start := floor + i
-		line, _, _ := bytes.Cut(text[start:], []byte{'\n'})
-		line = bytes.TrimSuffix(line, []byte{'\r'})
-		end := start + len(line)
-		if isNotice(line) {
-			found = append(found, Found{Start: start, End: end})
-		} else if stub, ok := stubBefore(text[floor:start], line); ok {
-			found = append(found, Found{Start: floor + stub, End: end, IsMarker: true})
-		}
-		floor = end
+	if !bytes.Contains(text, []byte(opening)) {
+		return nil
 	}
+	var found []Found
+	start, floor := 0, 0 // no stub reaches back past a marker, which keeps this linear
+	for whole := range bytes.Lines(text) {
+		line := bytes.TrimRight(whole, "\r\n")
+		end := start + len(line)
+		if !bytes.HasPrefix(line, []byte(opening)) {
+			line = nil
+		}
+		if isNotice(line) {
+			found, floor = append(found, Found{Start: start, End: end}), end
+		} else if match := markerLine.FindSubmatch(line); match != nil {
+			if stub, ok := stubBefore(text[floor:start], match); ok {
+				found = append(found, Found{Start: floor + stub, End: end, IsMarker: true})
+			}
+			floor = end
+		}
+		start += len(whole)
+	}
+	return found
 }
 
 func isNotice(line []byte) bool {
@@ -89,12 +94,8 @@ func isNotice(line []byte) bool {
 	return match != nil && extend(0, match[1]) == checksum(match[2])
 }
 
-// stubBefore returns where in text the stub that line names begins.
-func stubBefore(text, line []byte) (int, bool) {
-	match := markerLine.FindSubmatch(line)
-	if match == nil {
-		return 0, false
-	}
+// stubBefore returns where in text the stub that a marker names begins.
+func stubBefore(text []byte, match [][]byte) (int, bool) {
 	text = bytes.TrimSuffix(text, []byte{'\n'})
 	start := len(text)
 	for chars, _ := strconv.Atoi(string(match[2])); chars > 0; chars-- {
@@ -107,10 +108,17 @@ func stubBefore(text, line []byte) (int, bool) {
 	sum := extend(extend(0, match[1]), text[start:])
 	for anchor := range min(anchorBytes, start) + 1 {
 		if extend(sum, text[start-anchor:start]) == checksum(match[3]) {
-			return start, true
+			return start, start < len(text) || anchor > 0 || opensBlock(text)
 		}
 	}
 	return 0, false
+}
+
+// opensBlock reports whether nothing of the model's precedes a marker. Only
+// there can one with neither stub nor anchor be ours.
+func opensBlock(before []byte) bool {
+	before = bytes.TrimSpace(before)
+	return len(before) == 0 || bytes.HasSuffix(before, []byte(Placeholder)) || bytes.HasSuffix(before, []byte("<think>"))
 }
 
 func extend(sum uint32, text []byte) uint32 { return crc32.Update(sum, crc32.IEEETable, text) }

@@ -12,6 +12,7 @@ func TestAMarkerNamesExactlyItsStub(t *testing.T) {
 		{"", "Some healthy text, longer than the anchor. ", "again again "},
 		{"an earlier block, joined by the client", "好的。", "好的，执行。好的😀"},
 		{"", "no stub at all", ""},
+		{"", "[loopproxy is its name, and \"[loopproxy\" so ", "so so "},
 		{"", "", "all loop\n"},
 		{"", "", ""},
 	} {
@@ -32,6 +33,7 @@ func TestAQuotedOrAlteredMarkerMatchesNothing(t *testing.T) {
 		"The log shows:" + marker.Cut{Cause: "hard-cap"}.After([]byte(text), 0),
 		text + strings.Replace(withStub, "stub 10", "stub 11", 1),
 		"x" + withStub,
+		"```" + marker.Cut{Cause: "hard-cap"}.After(nil, 0) + "```",
 		strings.Replace(marker.Seal("Stopped."), "Stopped", "Started", 1),
 	} {
 		if found := marker.Find([]byte(quoted)); len(found) > 0 {

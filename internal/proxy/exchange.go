@@ -13,6 +13,7 @@ import (
 	"loopproxy/internal/marker"
 	"loopproxy/internal/observe"
 	"loopproxy/internal/recovery"
+	"loopproxy/internal/sanitize"
 )
 
 // exchange is a guarded model call: its attempts, and the one response that the
@@ -74,7 +75,9 @@ func (x *exchange) run() {
 
 // conclude acts on how an attempt ended, and reports whether another follows.
 func (x *exchange) conclude(end ending) (again bool) {
-	x.usage = x.stream.Usage()
+	if usage := x.stream.Usage(); usage.Input > 0 { // a retry may fail before it reports any
+		x.usage = usage
+	}
 	switch cause := context.Cause(x.ctx); {
 	case end.relayed:
 	case end.tripped:
@@ -116,7 +119,7 @@ func (x *exchange) afterTrip() (again bool) {
 		x.proxy.report.survives("recovery", func() {
 			next, again = x.ladder.Next(x.parsed, x.stream, recovery.Cut{
 				Volume: x.cut.Fuse == guard.FuseVolume || x.cut.Fuse == guard.FuseHardCap, Silent: x.cut.Silent,
-				Reasoning: string(x.cut.Healthy(dialect.Reasoning)), Shown: shown, TextOut: textOut,
+				Reasoning: string(x.cut.Healthy(dialect.Reasoning)), Shown: sanitize.WithoutTokens(shown.Text), TextOut: textOut,
 				Looped: len(x.cut.Healthy(dialect.Reasoning)) < len(x.cut.Texts[dialect.Reasoning]),
 			})
 		})
@@ -161,6 +164,9 @@ func (x *exchange) endsInError() bool { return x.wantsData || x.settings.Ending 
 // compact their history by it.
 func (x *exchange) estimate() dialect.Usage {
 	usage := dialect.Usage{Input: x.promptTokens * 2 / 3}
+	if x.usage.Input > 0 {
+		usage.Input, usage.Cached = x.usage.Input, x.usage.Cached
+	}
 	if x.attempt != nil {
 		output, reasoning := x.guard.Tokens()
 		usage.Output, usage.Reasoning = output*2/3, reasoning*2/3

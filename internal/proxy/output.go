@@ -30,11 +30,11 @@ type output interface {
 	// we add no text, error or retry.
 	callOut() bool
 	// shown returns the healthy text that the client has, and whether it has any text at all.
-	shown(*guard.Trip) (string, bool)
+	shown(*guard.Trip) (recovery.Shown, bool)
 	// mark records a cut and the retry that follows it, if any.
 	mark(*guard.Trip, recovery.Try)
 	// splice prepares for a retry, which goes on from the text shown.
-	splice(shown string)
+	splice(recovery.Shown)
 
 	// The endings. One of them is called, unless a response was passed on whole.
 

@@ -96,7 +96,7 @@ func (o *bodyOutput) heartbeat(now time.Duration) {
 
 func (o *bodyOutput) callOut() bool { return false }
 
-func (o *bodyOutput) shown(*guard.Trip) (string, bool) { return "", false }
+func (o *bodyOutput) shown(*guard.Trip) (recovery.Shown, bool) { return recovery.Shown{}, false }
 
 func (o *bodyOutput) mark(_ *guard.Trip, next recovery.Try) {
 	if next.Changes.CleanContext && o.x.thinking {
@@ -104,7 +104,7 @@ func (o *bodyOutput) mark(_ *guard.Trip, next recovery.Try) {
 	}
 }
 
-func (o *bodyOutput) splice(string) {
+func (o *bodyOutput) splice(recovery.Shown) {
 	o.x.stream, o.assembler = o.x.dialect.NewStream(o.x.model, o.x.request.Header), o.x.dialect.NewAssembler()
 }
 

@@ -24,7 +24,7 @@ type streamOutput struct {
 
 	// Of a retry: the text from before it, what it repeats of that, and the
 	// separator that went between the two.
-	earlier   string
+	earlier   recovery.Shown
 	overlap   *recovery.Overlap
 	separator string
 }
@@ -94,7 +94,7 @@ func (o *streamOutput) settleOverlap() {
 
 // separate keeps a retry's first words from running into the earlier text.
 func (o *streamOutput) separate(text []byte) []byte {
-	if len(text) == 0 || o.onNewLine || o.overlap.Dropped() > 0 {
+	if len(text) == 0 || o.onNewLine || o.overlap.Seamless() {
 		return text
 	}
 	o.separator = "\n\n"
@@ -135,10 +135,17 @@ func (o *streamOutput) sent(trip *guard.Trip, channel dialect.Channel) (from, to
 	return from, to
 }
 
-func (o *streamOutput) shown(trip *guard.Trip) (string, bool) {
+func (o *streamOutput) shown(trip *guard.Trip) (recovery.Shown, bool) {
 	from, to := o.sent(trip, dialect.Text)
-	healthy := trip.Healthy(dialect.Text)
-	return o.earlier + o.separator + string(healthy[min(from, len(healthy)):min(to, len(healthy))]), o.hasText
+	to = min(to, len(trip.Healthy(dialect.Text)))
+	from = min(from, to)
+	firstCopy := to
+	if trip.Channel == dialect.Text {
+		firstCopy = min(max(trip.FirstCopy(), from), to)
+	}
+	earlier := o.earlier
+	earlier.Text += o.separator
+	return earlier.Add(trip.Texts[dialect.Text][from:to], firstCopy-from), o.hasText
 }
 
 // mark puts the marker right after the stub of the loop, or else in the
@@ -147,13 +154,14 @@ func (o *streamOutput) mark(trip *guard.Trip, next recovery.Try) {
 	cut, channel := markerFor(trip, next), trip.Channel
 	from, to := o.sent(trip, channel)
 	if channel == dialect.ToolArgs || channel == dialect.Text && (from == to || o.x.wantsData) {
-		if channel, from, to = dialect.Text, 0, 0; o.hasReasoning {
+		if channel = dialect.Text; o.hasReasoning {
 			channel = dialect.Reasoning
 		}
+		from, to = o.sent(trip, channel)
 	}
 	if channel == dialect.Reasoning || !o.x.wantsData {
 		block := trip.Texts[channel][max(from, to-o.x.stream.Open(channel)):to]
-		stub := min(max(0, to-trip.Onset), len(block))
+		stub := min(max(0, to-len(trip.Healthy(channel))), len(block))
 		o.say(dialect.Note{Channel: channel, Text: cut.After(block, stub), Retract: stub, Restated: cut.After(block[:len(block)-stub], 0)})
 	}
 	// The client's next request is refused if this message has no reasoning at all.
@@ -162,7 +170,7 @@ func (o *streamOutput) mark(trip *guard.Trip, next recovery.Try) {
 	}
 }
 
-func (o *streamOutput) splice(shown string) {
+func (o *streamOutput) splice(shown recovery.Shown) {
 	o.x.stream.Splice(o.out())
 	o.earlier, o.overlap, o.separator = shown, recovery.NewOverlap(shown), ""
 	o.x.flush(o.x.now())

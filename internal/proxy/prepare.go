@@ -100,6 +100,10 @@ func (x *exchange) checkSteps(base *dialect.Changes) {
 	}
 	loop, action := recovery.FindStepLoop(x.parsed), "observed"
 	stop := steps.StopAfter > 0 && loop.Repeats >= max(2, steps.StopAfter)
+	// An error leaves no answer behind to end the turn, so the user's next words must get through.
+	if stop && (x.endsInError() || !x.streaming) && x.parsed.EndsWithUser() {
+		stop = false
+	}
 	switch {
 	case !stop && !loop.Nudge:
 		return

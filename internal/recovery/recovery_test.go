@@ -108,13 +108,38 @@ func TestOverlap(t *testing.T) {
 		"is a short word of it":    {"pool", "pool"},
 	} {
 		for _, size := range []int{1, 4, 1000} {
-			overlap, got := recovery.NewOverlap(shown), ""
+			overlap, got := recovery.NewOverlap(recovery.Shown{Text: shown, Core: shown}), ""
 			for piece := range slices.Chunk([]byte(c[0]), size) {
 				got += string(overlap.Feed(piece))
 			}
 			if got += string(overlap.Settle()); got != c[1] || overlap.Dropped() != len(c[0])-len(got) {
 				t.Errorf("%s, in pieces of %d: %q", name, size, got)
 			}
+		}
+	}
+}
+
+func TestOverlapAfterALoopInTheText(t *testing.T) {
+	const a, b, unit = "The first line is here.\n", "The second line follows it.\n", "Let me check. "
+	const file = "```python\nimport os\nimport sys\n"
+	looped := func(shown recovery.Shown, text string) recovery.Shown { return shown.Add([]byte(text+unit), len(text)) }
+	var none recovery.Shown
+	for name, c := range map[string]struct {
+		shown       recovery.Shown
+		retry, want string
+	}{
+		"repeats the last good line": {looped(none, a+b), b + "End.", "End."},
+		"repeats the unit too":       {looped(none, a+b), b + unit + "End.", "End."},
+		"starts over twice":          {looped(looped(none, a), b), a + b + "End.", "End."},
+		"spaces it otherwise":        {looped(none, a+"\n\n"+b), a + b + "End.", "End."},
+		"finishes the sentence":      {looped(none, "The count defaults to three "), "The count defaults to three tries.", "tries."},
+		"is not a longer number":     {none.Add([]byte("1 "), 0), "1024 bytes.", "1024 bytes."},
+		"is not a longer word":       {none.Add([]byte("I"), 0), "It is 42.", "It is 42."},
+		"opens a second file":        {looped(none, file+"a()\n```\n"), file + "b()\n```", file + "b()\n```"},
+	} {
+		overlap := recovery.NewOverlap(c.shown)
+		if got := string(overlap.Feed([]byte(c.retry))) + string(overlap.Settle()); got != c.want {
+			t.Errorf("%s: %q", name, got)
 		}
 	}
 }

@@ -13,6 +13,15 @@ var (
 	inlineReasoning = regexp.MustCompile(`^(?s:\s*<think>.*?</think>)+`)
 )
 
+// WithoutTokens returns text without its leaked tokens, or "" if no words remain.
+func WithoutTokens(text string) string {
+	cleaned := rawjson.Value(text).Apply(tokenEdits([]byte(text)))
+	if len(bytes.TrimSpace(cleaned)) == 0 {
+		return ""
+	}
+	return string(cleaned)
+}
+
 // tokenEdits removes the model's special tokens where they have leaked: outside
 // code and quotation.
 func tokenEdits(text []byte) []rawjson.Edit {
