@@ -95,9 +95,9 @@ func TestServe_PublishesNoKeyAndNoText(t *testing.T) {
 	expectNotIn(t, &p.stderr, "token=")
 }
 
-func TestServe_WarnsWhenRequestsMayOutgrowTheMemoryLimit(t *testing.T) {
+func TestServe_SaysThatRequestsGetAQuarterOfAMemoryLimit(t *testing.T) {
 	t.Parallel()
 	_, upstream := upstreamOf(t, mock.Script())
 	p, _, _ := serving(t, upstream, "GOMEMLIMIT=256MiB")
-	p.stderr.await(t, `lower limits.total_request_bytes","memory_limit":"256 MiB"`)
+	p.stderr.await(t, `only a quarter of it","memory_limit":"256 MiB"`)
 }

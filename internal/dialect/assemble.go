@@ -130,11 +130,3 @@ func (o *object) children() []rawjson.Value {
 	}
 	return values
 }
-
-// FailureBody returns the body of a Failure event as a non-streaming call has it.
-func FailureBody(event *Event) []byte {
-	if response := event.Data().Get("response"); response.IsObject() {
-		return bytes.Clone(response)
-	}
-	return bytes.Clone(event.Data())
-}

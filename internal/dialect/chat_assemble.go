@@ -3,15 +3,17 @@ package dialect
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
 	"loopproxy/internal/rawjson"
 )
 
-func (chat) NewAssembler() Assembler { return &chatAssembler{} }
+func (chat) NewAssembler() Assembler { return &chatAssembler{latestCalls: map[int]*object{}} }
 
 type chatAssembler struct {
 	completion, choice, message object
-	calls, details              object // by index
+	calls, details              object          // in order
+	latestCalls                 map[int]*object // by index
 	grown                       growth
 }
 
@@ -60,7 +62,7 @@ func (a *chatAssembler) addDelta(delta rawjson.Value) error {
 			a.grown.extend(&a.message, key, value)
 		case "tool_calls":
 			for call := range value.Elements() {
-				a.addFragment(a.calls.child(call.Get("index")), call)
+				a.addFragment(a.callFor(call), call)
 			}
 		case "reasoning_details":
 			for detail := range value.Elements() {
@@ -75,6 +77,18 @@ func (a *chatAssembler) addDelta(delta rawjson.Value) error {
 		}
 	}
 	return nil
+}
+
+// callFor returns the call that a fragment belongs to. Some hosts give every call
+// the same index, or none, so a new id begins a new call.
+func (a *chatAssembler) callFor(fragment rawjson.Value) *object {
+	index, id := fragment.Get("index").Int(), fragment.Get("id")
+	call := a.latestCalls[index]
+	if call == nil || id.HasText() && call.get("id").HasText() && !bytes.Equal(id, call.get("id")) {
+		call = a.calls.child(strconv.AppendInt(nil, int64(len(a.calls.members)), 10))
+		a.latestCalls[index] = call
+	}
+	return call
 }
 
 // addFragment adds a piece of a tool call or of a reasoning detail.

@@ -28,12 +28,13 @@ type chatStream struct {
 	chatReader
 	model string
 
-	spliced  bool
-	ended    bool
-	hasRole  bool
-	open     [2]int
-	inThink  bool // the client's content is inside think tags
-	isInline bool // this host puts reasoning there
+	spliced     bool
+	retryOpened bool // the current retry's first chunk has been seen
+	ended       bool
+	hasRole     bool
+	open        [2]int
+	inThink     bool // the client's content is inside think tags
+	isInline    bool // this host puts reasoning there
 }
 
 func (s *chatStream) Forward(out *bytes.Buffer, event *Event) {
@@ -57,9 +58,10 @@ func (s *chatStream) Forward(out *bytes.Buffer, event *Event) {
 }
 
 func (s *chatStream) forwardSpliced(out *bytes.Buffer, event *Event) {
-	chunk := event.Data()
+	chunk, opens := event.Data(), !s.retryOpened
+	s.retryOpened = true
 	if s.hasRole && chunk.Get("choices").First().Get("delta", "role") != nil {
-		if len(event.Deltas) == 0 && event.Kind == Content && !event.Acts {
+		if opens && len(event.Deltas) == 0 && event.Kind == Content && !event.Acts {
 			return
 		}
 		chunk = chunk.Delete("choices.0.delta.role")
@@ -124,7 +126,7 @@ func (s *chatStream) closeThink(out *bytes.Buffer) {
 
 func (s *chatStream) Splice(out *bytes.Buffer) {
 	s.closeThink(out)
-	s.spliced, s.open = true, [2]int{}
+	s.spliced, s.retryOpened, s.open = true, false, [2]int{}
 	s.reader, s.tags = reader{}, thinkTags{}
 }
 

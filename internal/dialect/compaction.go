@@ -16,8 +16,7 @@ var summaryPrompts = [...]string{
 }
 
 // isCompaction reports whether a request asks for the summary that will replace
-// an agent's history. lastUserText is the text blocks of the last user message,
-// joined by newlines.
+// an agent's history. lastUserText is one text block of the last user message.
 //
 // A miss could turn a notice into the summary, whereas a false match only makes
 // a cut end as an error, so any one sign is enough.

@@ -131,6 +131,26 @@ func errorType(status int) string {
 	return "invalid_request_error"
 }
 
+// FailureResponse returns what a Failure event is to a non-streaming call. SDKs
+// take any body under 200 for a result, unless it is a response that says it failed.
+func FailureResponse(event *Event) (status int, body []byte) {
+	data := event.Data()
+	if response := data.Get("response"); response.IsObject() {
+		return http.StatusOK, bytes.Clone(response)
+	}
+	switch cause := data.Get("error"); {
+	case cause.Get("code").Int() >= 400 && cause.Get("code").Int() < 600 && cause.Get("code").Int() != http.StatusUnauthorized:
+		status = cause.Get("code").Int()
+	case cause.Get("type").Is("invalid_request_error"):
+		status = http.StatusBadRequest
+	case cause.Get("type").Is("rate_limit_error"):
+		status = http.StatusTooManyRequests
+	default:
+		status = http.StatusBadGateway
+	}
+	return status, bytes.Clone(data)
+}
+
 func openAIError(status int, code, message string) []byte {
 	return rawjson.Object("error", rawjson.Object("message", message, "type", errorType(status), "param", nil, "code", code))
 }

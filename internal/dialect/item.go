@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/maypok86/otter/v2"
 	"github.com/sourcegraph/conc/iter"
@@ -62,12 +63,14 @@ type Parser struct {
 	summaries *otter.Cache[Digest, *Summary]
 }
 
+// The memory that a summary takes, with its cache entry.
+const summaryBytes, partBytes = 320, 24
+
 // NewParser returns a parser that remembers at most cacheBytes.
 func NewParser(cacheBytes int64) *Parser {
-	const entryBytes, partBytes = 320, 24
 	return &Parser{seed: rand.Uint64(), summaries: otter.Must(&otter.Options[Digest, *Summary]{
 		MaximumWeight: uint64(max(1, cacheBytes)),
-		Weigher:       func(_ Digest, s *Summary) uint32 { return uint32(entryBytes + partBytes*cap(s.Parts)) },
+		Weigher:       func(_ Digest, s *Summary) uint32 { return uint32(summaryBytes + partBytes*cap(s.Parts)) },
 	})}
 }
 
@@ -82,8 +85,11 @@ func (p *Parser) readItems(r *Request, array rawjson.Value) bool {
 			summary, unseen = &Summary{Digest: digest}, append(unseen, len(r.Items))
 		}
 		r.Items = append(r.Items, Item{raw, summary})
-		return true
+		return len(r.Items) <= maxItems
 	})
+	if !wellFormed {
+		return false
+	}
 	valid := make([]bool, len(unseen))
 	ForEach(len(unseen), func(i int) {
 		item := r.Items[unseen[i]]
@@ -92,10 +98,7 @@ func (p *Parser) readItems(r *Request, array rawjson.Value) bool {
 			p.summaries.Set(item.Digest, item.Summary)
 		}
 	})
-	for _, ok := range valid {
-		wellFormed = wellFormed && ok
-	}
-	return wellFormed
+	return !slices.Contains(valid, false)
 }
 
 // ForEach does the work for n unseen items: on all cores if there are many, as
@@ -146,7 +149,7 @@ func (s *summarizer) text(text rawjson.Value) {
 		return
 	}
 	s.tokens += estimateTokens(text)
-	if s.Role == User || s.Role == Assistant {
+	if (s.Role == User || s.Role == Assistant) && len(s.Parts) < maxParts {
 		s.Parts = append(s.Parts, Part{Span: s.item.SpanOf(text), Channel: Text})
 	}
 	if s.Role == Assistant {
@@ -155,7 +158,7 @@ func (s *summarizer) text(text rawjson.Value) {
 }
 
 func (s *summarizer) reasoning(text rawjson.Value, echo bool) {
-	if s.Role == Assistant && text.HasText() {
+	if s.Role == Assistant && text.HasText() && len(s.Parts) < maxParts {
 		s.Parts = append(s.Parts, Part{s.item.SpanOf(text), Reasoning, echo})
 		if !echo {
 			s.reasoningTokens += estimateTokens(text)
@@ -176,7 +179,7 @@ func (s *summarizer) result(content rawjson.Value) {
 		s.tokens += estimateTokens(content)
 	}
 	for block := range content.Elements() {
-		if text := block.Get("text"); text != nil {
+		if text := block.Get("text"); text.IsString() {
 			s.result(text)
 		} else {
 			s.Results = xxh3.HashSeed(block, s.Results)

@@ -25,7 +25,15 @@ type history interface {
 	stopThinking(f *fields)
 }
 
-// ErrNotJSON reports a body that is not a JSON object within rawjson.MaxDepth.
+// What is read of a request. A full context holds far less, and the index of
+// tiny values is many times their size.
+const (
+	maxFields = 1_000
+	maxItems  = 50_000
+	maxParts  = 1_000 // of one item; later ones are left as they are
+)
+
+// ErrNotJSON reports a body that is not a JSON object within the limits.
 var ErrNotJSON = errors.New("the request is not a JSON object")
 
 // Request is a model call, read in place.
@@ -65,7 +73,7 @@ func (p *Parser) Parse(dialect Dialect, header http.Header, body []byte) (*Reque
 		name := key.Text()
 		isHistory := name == dialect.historyKey()
 		// Parsers disagree on which of two equal keys counts.
-		if isHistory && r.get(name) != nil {
+		if isHistory && r.get(name) != nil || len(r.members) == maxFields {
 			return false
 		}
 		r.members = append(r.members, field{name, rawjson.Span{Start: r.body.SpanOf(key).Start, End: r.body.SpanOf(value).End}, value})
@@ -98,19 +106,25 @@ func (r *Request) get(key string, path ...string) rawjson.Value {
 var userTexts = sync.Pool{New: func() any { return new([]byte) }}
 
 func (r *Request) asksForCompaction(header http.Header) bool {
+	const promptBytes = 16 << 10
 	text := userTexts.Get().(*[]byte)
 	defer userTexts.Put(text)
-	*text = (*text)[:0]
 	for _, item := range slices.Backward(r.Items) {
-		if item.Role == User {
-			for _, part := range item.Parts {
-				*text = append(item.Raw.At(part.Span).AppendText(*text), '\n')
-			}
-			break
+		if item.Role != User {
+			continue
 		}
+		for _, part := range item.Parts {
+			if *text = item.Raw.At(part.Span).AppendEnds((*text)[:0], promptBytes); isCompaction(header, *text) {
+				return true
+			}
+		}
+		break
 	}
-	return isCompaction(header, *text)
+	return isCompaction(header, nil)
 }
+
+// IndexBytes estimates the memory that the request takes beside its body.
+func (r *Request) IndexBytes() int { return len(r.Items) * summaryBytes }
 
 // asksForTitle recognises opencode's title request, which has no token cap.
 func (r *Request) asksForTitle() bool {

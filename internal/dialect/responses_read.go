@@ -85,6 +85,9 @@ func (r *responsesReader) readStructure(name string, data rawjson.Value, event *
 			Cached: usage.Get("input_tokens_details", "cached_tokens").Int()}
 	case "failed":
 		event.Kind = Failure
+	case "reasoning.delta", "reasoning_summary_text.delta":
+		// Other hosts' reasoning is guarded, but left out of an item that we close.
+		r.add(event, Reasoning, event.block, data.Get("delta"))
 	case "refusal.delta":
 		event.Acts = true
 	}

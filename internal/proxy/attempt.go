@@ -1,11 +1,13 @@
 package proxy
 
 import (
+	"bufio"
 	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -93,13 +95,17 @@ func (x *exchange) try(try recovery.Try) ending {
 	case body != nil:
 		x.output.begin(response)
 		x.shed()
-		x.relay(body)
+		if x.relay(body); !x.stopped {
+			x.copyUnread(body)
+		}
 	case x.number > 0 && response.StatusCode != http.StatusOK:
 		x.halt(ending{failure: fmt.Sprintf("the upstream answered HTTP %d", response.StatusCode)})
 	case x.number > 0:
 		x.halt(ending{failure: "the upstream did not answer with a stream"})
 	case !x.streaming && reason == observe.UnguardedEncoding:
 		x.halt(ending{unassemblable: reason})
+	case !x.streaming && x.refusesToStream(response):
+		x.halt(ending{unassemblable: observe.UnguardedNonStreaming})
 	default:
 		if reason != "" {
 			x.countUnguarded(reason)
@@ -160,6 +166,25 @@ func (g *gunzip) Read(b []byte) (n int, err error) {
 	}
 	return g.reader.Read(b)
 }
+
+// refusesToStream reports whether a host has refused the stream that we, and not
+// the client, asked for. The body can still be read whole.
+func (x *exchange) refusesToStream(response *http.Response) bool {
+	if response.StatusCode != http.StatusBadRequest && response.StatusCode != http.StatusUnprocessableEntity {
+		return false
+	}
+	x.mu.Unlock()
+	defer x.mu.Lock()
+	body := bufio.NewReader(response.Body)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}
+	opening, _ := body.Peek(body.Size()) // a short body is an error to Peek
+	return namesStreaming.Match(opening)
+}
+
+var namesStreaming = regexp.MustCompile(`(?i)\bstream`)
 
 // relayWhole passes on a response that is not a stream of events.
 func (x *exchange) relayWhole(response *http.Response) {

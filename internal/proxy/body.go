@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"time"
 )
 
 var (
@@ -19,21 +20,38 @@ func (c *call) readBody() ([]byte, bool) {
 	if err == nil {
 		return body, true
 	}
-	c.client.Header().Set("Connection", "close") // the rest of the body stays unread
-	limits := c.settings.Limits
+	c.releaseBody()
+	c.client.Header().Set("Connection", "close") // the rest of the body may stay unread
+	_ = c.client.control.EnableFullDuplex()      // HTTP/2 needs no asking
+	if errors.Is(err, errTooLarge) || errors.Is(err, errNoMemory) {
+		defer c.linger()
+	}
 	switch {
 	case errors.Is(err, errTooLarge):
 		c.refuse(http.StatusRequestEntityTooLarge, "too_large",
-			fmt.Sprintf("the request is larger than limits.request_bytes (%d bytes)", limits.RequestBytes))
+			fmt.Sprintf("the request is larger than limits.request_bytes (%d bytes)", c.settings.Limits.RequestBytes))
 	case errors.Is(err, errNoMemory):
-		c.refuse(http.StatusServiceUnavailable, "memory",
-			fmt.Sprintf("open requests already fill limits.total_request_bytes (%d bytes); ask again", limits.TotalRequestBytes))
+		c.refuseForMemory()
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		c.refuse(http.StatusRequestTimeout, "slow_client", "the request body came too slowly (limits.client_timeout)")
 	default:
 		c.refuse(http.StatusBadRequest, "bad_request", "the request body ended early or is badly framed")
 	}
 	return nil, false
+}
+
+func (c *call) refuseForMemory() {
+	c.refuse(http.StatusServiceUnavailable, "memory",
+		fmt.Sprintf("open requests already fill limits.total_request_bytes (%d bytes); ask again", c.settings.Limits.TotalRequestBytes))
+}
+
+// linger sends a refusal and lets the upload run out. Many clients write their
+// whole request before they read, and would see only a broken pipe.
+func (c *call) linger() {
+	const patience = 5 * time.Second
+	if c.client.FlushError() == nil && c.client.control.SetReadDeadline(time.Now().Add(patience)) == nil {
+		_, _ = io.Copy(io.Discard, c.request.Body) // it ends with the body, the client or the deadline
+	}
 }
 
 func (c *call) readAll() ([]byte, error) {

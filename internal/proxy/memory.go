@@ -6,19 +6,22 @@ import (
 	"sync/atomic"
 )
 
-// budget counts the bytes of requests in memory.
+// budget counts the bytes of requests, and of large events, in memory.
 type budget struct{ used atomic.Int64 }
 
-// reserve makes the call's share of the budget n bytes, if there is room.
-func (c *call) reserve(n int64) bool {
-	more := n - c.reserved
+// charge makes one of the call's shares of the budget n bytes, if there is room.
+func (c *call) charge(share *int64, n int64) bool {
+	more := n - *share
 	if used := c.proxy.memory.used.Add(more); more > 0 && used > c.settings.Limits.TotalRequestBytes {
 		c.proxy.memory.used.Add(-more)
 		return false
 	}
-	c.reserved = n
+	*share = n
 	return true
 }
+
+// reserve sets the share that is the request's.
+func (c *call) reserve(n int64) bool { return c.charge(&c.reserved, n) }
 
 // An agent's next request is about as large as its last, and fresh pages cost
 // more than reading into them, so large buffers are kept for reuse. There are

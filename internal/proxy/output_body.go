@@ -21,10 +21,11 @@ import (
 // too long it says 200, and blank lines keep the client waiting, as DeepSeek's do.
 type bodyOutput struct {
 	outbox
-	x         *exchange
-	header    http.Header // the upstream's
-	assembler dialect.Assembler
-	failure   []byte // an error that came in the stream
+	x             *exchange
+	header        http.Header // the upstream's
+	assembler     dialect.Assembler
+	failure       []byte // an error that came in the stream
+	failureStatus int
 	// reasoning is given to an answer that we had made without thinking.
 	reasoning string
 	lastBlank time.Duration
@@ -73,7 +74,7 @@ func (o *bodyOutput) forward(event *dialect.Event) {
 	switch {
 	case event.Kind == dialect.Idle || o.x.stopped:
 	case event.Kind == dialect.Failure:
-		o.failure = dialect.FailureBody(event)
+		o.failureStatus, o.failure = dialect.FailureResponse(event)
 	case event.Kind == dialect.Unknown || o.assembler.Add(event) != nil:
 		o.x.halt(ending{unassemblable: observe.UnguardedUnknownEvent, failure: "the upstream sent an unknown event"})
 	}
@@ -111,8 +112,8 @@ func (o *bodyOutput) splice(recovery.Shown) {
 func (o *bodyOutput) finish(end ending) {
 	switch {
 	case o.failure != nil:
-		o.respond(http.StatusOK, o.failure) // as the upstream reports it, streaming or not
-	case o.x.guard.Finished():
+		o.respond(o.failureStatus, o.failure)
+	case o.x.guard.Finished() && (!end.broken || o.x.stream.Usage().Input > 0): // some hosts send usage last
 		o.respond(http.StatusOK, o.assembler.Body(o.reasoning))
 	default:
 		o.fail(http.StatusBadGateway, "upstream_failed", end.failure)

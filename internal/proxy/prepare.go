@@ -26,6 +26,9 @@ func (c *call) readExchange(mode string) *exchange {
 	}
 	if x == nil {
 		c.passUnguarded(pieces)
+	} else if !c.reserve(c.reserved + int64(x.parsed.IndexBytes())) {
+		c.refuseForMemory()
+		return nil
 	}
 	return x
 }

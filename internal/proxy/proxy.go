@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -154,12 +155,14 @@ func (c *call) refuse(status int, reason, message string) {
 
 // fail answers with an error of our own.
 func (c *call) fail(status int, code, message string) {
+	body := c.errorBody(status, code, message)
 	c.client.Header().Set("Content-Type", "application/json")
+	c.client.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	if status == http.StatusServiceUnavailable {
 		c.client.Header().Set("Retry-After", "1")
 	}
 	c.client.WriteHeader(status)
-	_, _ = c.client.Write(c.errorBody(status, code, message)) // a client that has left needs no error
+	_, _ = c.client.Write(body) // a client that has left needs no error
 }
 
 func (c *call) errorBody(status int, code, message string) []byte {

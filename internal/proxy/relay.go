@@ -12,11 +12,14 @@ import (
 	"loopproxy/internal/sse"
 )
 
-// relay passes a stream through the guard until the attempt is stopped. The
-// client is flushed once for each read, so a burst costs one write.
+// relay passes a stream through the guard until the attempt is stopped or
+// cannot be guarded. The client is flushed once for each read, so a burst costs
+// one write.
 func (x *exchange) relay(body io.Reader) {
 	framer := sse.NewFramer(body, int(x.settings.Limits.EventBytes))
 	defer framer.Release()
+	var charged int64
+	defer x.charge(&charged, 0)
 	for !x.stopped {
 		x.mu.Unlock()
 		err := framer.Fill()
@@ -26,13 +29,18 @@ func (x *exchange) relay(body io.Reader) {
 		}
 		x.lastRead = x.now()
 		frame, obstacle := x.feedAll(framer)
-		if obstacle == "" && errors.Is(err, sse.ErrTooLarge) {
+		if errors.Is(err, sse.ErrTooLarge) {
 			obstacle, err = observe.UnguardedLargeEvent, nil
+		} else if obstacle == "" && !x.affordEvent(&charged, len(framer.Rest())) {
+			obstacle = observe.UnguardedLargeEvent
 		}
 		switch {
 		case x.stopped:
 		case obstacle != "":
-			x.relayUnread(obstacle, frame, framer.Take(), body, err)
+			if x.stopGuarding(obstacle, frame, framer.Take()) && err != nil {
+				x.endOfBody(err)
+			}
+			return
 		case err != nil:
 			x.endOfBody(err)
 			// Half an event is the client's too, unless our own ending has to follow it.
@@ -45,6 +53,16 @@ func (x *exchange) relay(body io.Reader) {
 			x.schedule()
 		}
 	}
+}
+
+// affordEvent charges a large event that is still arriving to the memory budget:
+// its buffer doubles, and is copied once more on its way out.
+func (x *exchange) affordEvent(charged *int64, size int) bool {
+	const freeBytes = 256 << 10
+	if size <= freeBytes {
+		size = 0
+	}
+	return size == 0 && *charged == 0 || x.charge(charged, 3*int64(size))
 }
 
 // feedAll gives the guard every whole frame. It stops at one that cannot be
@@ -131,27 +149,26 @@ func (x *exchange) endOfBody(err error) {
 	x.halt(ending{broken: true, failure: "the upstream's connection broke"})
 }
 
-// relayUnread gives up guarding, and passes on the rest of a first attempt as
-// it comes. Err is that of the last read.
-func (x *exchange) relayUnread(reason string, frame, rest []byte, body io.Reader, err error) {
+// stopGuarding passes on what has been read, and reports whether the rest is to
+// follow unread. Only the stream of a first attempt can.
+func (x *exchange) stopGuarding(reason string, frame, rest []byte) bool {
 	switch {
 	case x.number > 0:
 		x.halt(ending{broken: true, failure: "the upstream sent an unreadable event"})
-		return
+		return false
 	case !x.streaming:
 		x.halt(ending{unassemblable: reason})
-		return
+		return false
 	}
 	x.countUnguarded(reason)
-	x.unread = true
+	x.unread, x.event = true, dialect.Event{}
 	x.proxy.report.survives("stream", x.guard.Release)
-	x.output.write(frame)
-	x.output.write(rest)
-	if err != nil {
-		x.endOfBody(err)
-		return
+	x.flush(x.now())
+	_, _ = x.client.Write(frame) // send returns its error
+	if x.client.send(rest) != nil {
+		x.cancel(errClientGone)
 	}
-	x.copyUnread(body)
+	return true
 }
 
 func (x *exchange) copyUnread(body io.Reader) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"loopproxy/internal/config"
@@ -23,6 +24,8 @@ type settings struct {
 
 func newSettings(cfg config.Config) (*settings, error) {
 	s := &settings{Config: cfg, prefix: strings.TrimSuffix(cfg.MessagesPrefix, "/")}
+	// Most of a limited process is left to the collector, open streams and the copies that a scrub makes.
+	s.Limits.TotalRequestBytes = min(s.Limits.TotalRequestBytes, debug.SetMemoryLimit(-1)/4)
 	var err error
 	if s.guard, err = GuardSettings(cfg); err != nil {
 		return nil, err

@@ -52,8 +52,19 @@ func (v Value) plain() []byte {
 
 // AppendText appends the text of a string to dst. Half a surrogate pair
 // becomes U+FFFD.
-func (v Value) AppendText(dst []byte) []byte {
-	rest := v.Inner()
+func (v Value) AppendText(dst []byte) []byte { return appendUnescaped(dst, v.Inner()) }
+
+// AppendEnds is AppendText for about n bytes at each end of a string. What lies
+// between them becomes an ellipsis.
+func (v Value) AppendEnds(dst []byte, n int) []byte {
+	inner := v.Inner()
+	if len(inner) <= 2*n {
+		return appendUnescaped(dst, inner)
+	}
+	return appendUnescaped(append(appendUnescaped(dst, inner[:n]), "…"...), inner[len(inner)-n:])
+}
+
+func appendUnescaped(dst, rest []byte) []byte {
 	for {
 		i := bytes.IndexByte(rest, '\\')
 		if i < 0 {

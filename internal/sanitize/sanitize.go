@@ -146,7 +146,8 @@ func examineUser(item dialect.Item) *finding {
 	scratch := borrow()
 	defer scratch.giveBack()
 	for _, part := range item.Parts {
-		if marker.SaysOff(scratch.decode(item.Raw.At(part.Span))) {
+		const lineBytes = 1 << 10
+		if scratch.text = item.Raw.At(part.Span).AppendEnds(scratch.text[:0], lineBytes); marker.SaysOff(scratch.text) {
 			return &finding{saysOff: true}
 		}
 	}

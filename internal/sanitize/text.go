@@ -2,6 +2,7 @@ package sanitize
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"loopproxy/internal/detect"
@@ -23,11 +24,15 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 func borrow() *scratch { return scratches.Get().(*scratch) }
 
-func (s *scratch) giveBack() { scratches.Put(s) }
+func (s *scratch) giveBack() {
+	if cap(s.text) <= 1<<20 {
+		scratches.Put(s)
+	}
+}
 
 // decode returns a JSON string's text, which is valid until the next call.
 func (s *scratch) decode(value rawjson.Value) []byte {
-	s.text = value.AppendText(s.text[:0])
+	s.text = value.AppendText(slices.Grow(s.text[:0], len(value)))
 	return s.text
 }
 

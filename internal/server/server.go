@@ -7,9 +7,11 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"go.uber.org/zap"
 
 	"loopproxy/internal/capture"
@@ -74,6 +76,7 @@ func Start(opts Options) (*Server, error) {
 	s.Observer = observe.New(observe.Options{
 		Logger: s.log, Version: opts.Version, BaseURL: s.URL, Mode: cfg.Mode, AllowedHosts: cfg.AllowedHosts,
 	})
+	limitMemory(s.log)
 	own := s.Observer.Handler()
 	if s.proxy, err = proxy.New(cfg.Config, proxy.Options{Reporter: s.Observer, Own: own, Capture: s.capture}); err != nil {
 		return nil, errors.Join(err, closeAll(main, metrics))
@@ -90,8 +93,9 @@ func (s *Server) Failed() <-chan error { return s.failed }
 
 // serve returns a server even for no listener, so that stopping needs no cases.
 func (s *Server) serve(listener net.Listener, handler http.Handler) *http.Server {
-	// A ReadTimeout or WriteTimeout would end long streams; the proxy renews its own deadlines.
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: s.started.Limits.ClientTimeout, IdleTimeout: idleTimeout}
+	// ReadTimeout covers the headers and any body that nobody reads; the proxy renews the deadline for one that it does.
+	// A WriteTimeout would end long streams.
+	server := &http.Server{Handler: handler, ReadTimeout: s.started.Limits.ClientTimeout, IdleTimeout: idleTimeout}
 	if listener != nil {
 		go func() {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -114,7 +118,9 @@ func (s *Server) announce(cfg config.Loaded, metrics net.Listener, version strin
 	for _, note := range cfg.Notes {
 		s.log.Info(note)
 	}
-	limitMemory(s.log, cfg.Limits)
+	if limit := debug.SetMemoryLimit(-1); limit/4 < cfg.Limits.TotalRequestBytes {
+		s.log.Info("memory is limited, so requests may take only a quarter of it", zap.String("memory_limit", humanize.IBytes(uint64(limit))))
+	}
 }
 
 func prepareCaptures(cfg config.Loaded) error {

@@ -43,8 +43,8 @@ type Framer struct {
 
 // NewFramer reads from source, and refuses events of more than limit bytes.
 func NewFramer(source io.Reader, limit int) *Framer {
-	idle := make([]byte, 0, idleSize)
-	return &Framer{source: source, limit: limit, buf: idle, idle: idle}
+	idle := make([]byte, idleSize)
+	return &Framer{source: source, limit: limit, buf: idle[:0], idle: idle}
 }
 
 // Fill reads once, which invalidates earlier frames. Call Next until it
@@ -73,9 +73,9 @@ func (f *Framer) makeRoom() {
 		if f.burst == nil {
 			f.burst = burstBuffers.Get().(*[burstSize]byte)
 		}
-		f.buf = append(f.burst[:0], rest...)
+		f.buf = f.burst[:copy(f.burst[:], rest)]
 	default:
-		f.buf = append(f.idle, rest...)
+		f.buf = f.idle[:copy(f.idle, rest)]
 		f.Release()
 	}
 	f.line, f.lf, f.cr = f.line-f.start, f.lf-f.start, f.cr-f.start
