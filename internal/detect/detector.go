@@ -6,6 +6,8 @@
 // on every machine and however the text was split. docs/detection.md has the rules and their figures.
 package detect
 
+import pool "github.com/libp2p/go-buffer-pool"
+
 // Options tunes a Detector. The zero value is the default.
 type Options struct {
 	Sensitivity Sensitivity
@@ -65,6 +67,13 @@ func (d *Detector) Reset() {
 	if d.unit != nil {
 		*d.unit = unitRule{repeats: d.unit.repeats}
 	}
+}
+
+// Close passes the memory on to other detectors. This one must not be used again.
+func (d *Detector) Close() {
+	pool.Put(d.window)
+	d.window = nil
+	d.sightings.release()
 }
 
 // Write takes the next piece of text and returns the state after it. The text is UTF-8 that may

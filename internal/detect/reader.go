@@ -1,11 +1,15 @@
 package detect
 
-import "bytes"
+import (
+	"bytes"
+
+	pool "github.com/libp2p/go-buffer-pool"
+)
 
 const (
 	// history is the text that must stay in front of the next fragment.
 	history    = horizon + 2*reachBack
-	maxWindow  = 96 << 10
+	maxWindow  = 128 << 10
 	minWindow  = 512
 	windowStep = 4 // the window grows by this factor, and is 8 KiB at 2,000 characters
 )
@@ -61,7 +65,9 @@ func (r *reader) fill(text []byte) []byte {
 func (r *reader) makeRoom() {
 	if cap(r.window) < maxWindow {
 		size := min(max(cap(r.window)*windowStep, minWindow), maxWindow)
-		r.window = append(make([]byte, 0, size), r.window...)
+		outgrown := r.window
+		r.window = append(pool.Get(size)[:0], outgrown...)
+		pool.Put(outgrown)
 		return
 	}
 	old := r.at - history

@@ -77,9 +77,12 @@ func (g *growth) extend(o *object, key []byte, more rawjson.Value) {
 	}
 }
 
+// TakesRun implements Assembler.
+func (g *growth) TakesRun() bool { return len(*g) == 1 }
+
 // repeat adds an event if it can be done without parsing.
 func (g *growth) repeat(event *Event) bool {
-	if event.varied != nil && len(*g) == 1 {
+	if event.varied != nil && g.TakesRun() {
 		(*g)[0].extend(event.varied)
 		return true
 	}

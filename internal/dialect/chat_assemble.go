@@ -14,11 +14,11 @@ type chatAssembler struct {
 	completion, choice, message object
 	calls, details              object          // in order
 	latestCalls                 map[int]*object // by index
-	grown                       growth
+	growth
 }
 
 func (a *chatAssembler) Add(event *Event) error {
-	if isDone := event.Kind == Finish && event.step != stepFinish; isDone || a.grown.repeat(event) {
+	if isDone := event.Kind == Finish && event.step != stepFinish; isDone || a.repeat(event) {
 		return nil
 	}
 	for key, value := range event.Data().Members() {
@@ -44,10 +44,10 @@ func (a *chatAssembler) addChoice(choice rawjson.Value) error {
 			}
 		case string(key) == "logprobs" && value.IsObject():
 			for channel, tokens := range value.Members() {
-				a.grown.extend(a.choice.child(key), channel, tokens)
+				a.extend(a.choice.child(key), channel, tokens)
 			}
 		case string(key) == "token_ids":
-			a.grown.extend(&a.choice, key, value)
+			a.extend(&a.choice, key, value)
 		default:
 			a.choice.put(key, value)
 		}
@@ -59,7 +59,7 @@ func (a *chatAssembler) addDelta(delta rawjson.Value) error {
 	for key, value := range delta.Members() {
 		switch string(key) {
 		case "content", "reasoning_content", "reasoning", "refusal", "annotations":
-			a.grown.extend(&a.message, key, value)
+			a.extend(&a.message, key, value)
 		case "tool_calls":
 			for call := range value.Elements() {
 				a.addFragment(a.callFor(call), call)
@@ -98,7 +98,7 @@ func (a *chatAssembler) addFragment(whole *object, fragment rawjson.Value) {
 		case "function", "custom":
 			a.addFragment(whole.child(key), value)
 		case "arguments", "input", "text", "summary":
-			a.grown.extend(whole, key, value)
+			a.extend(whole, key, value)
 		default:
 			whole.put(key, value)
 		}

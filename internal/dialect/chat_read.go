@@ -29,13 +29,12 @@ func (r *chatReader) Read(frame []byte, event *Event) {
 	r.tags.relabel(event)
 }
 
-// ReadRepeat implements Stream.
-func (r *chatReader) ReadRepeat(unframed []byte, event *Event) int {
-	size := r.reader.ReadRepeat(unframed, event)
-	if size > 0 {
-		r.tags.relabel(event)
+// ReadRun implements Stream.
+func (r *chatReader) ReadRun(unframed []byte, event *Event, screen Screen) int {
+	if r.pattern.channel == Text && r.tags.phase != inPlainText {
+		return 0
 	}
-	return size
+	return r.reader.ReadRun(unframed, event, screen)
 }
 
 func (r *chatReader) readChunk(chunk rawjson.Value, event *Event) {

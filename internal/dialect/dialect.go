@@ -55,10 +55,11 @@ func ForPath(path string) Dialect {
 type Stream interface {
 	// Read fills event from a frame. The event is valid as long as the frame.
 	Read(frame []byte, event *Event)
-	// ReadRepeat is Read for bytes that have not been framed yet, which is much
-	// the cheapest. It returns the frame's size if they begin with a delta like
-	// the last, and otherwise 0.
-	ReadRepeat(unframed []byte, event *Event) int
+	// ReadRun is much the cheapest way to read. It takes deltas like the last
+	// from bytes that have not been framed, for as long as the screen passes them,
+	// and makes one event of them all. It returns their size, which may be 0.
+	// A run can be forwarded only before the first Splice.
+	ReadRun(unframed []byte, event *Event, screen Screen) int
 	// Usage is what the upstream has reported of the current attempt.
 	Usage() Usage
 
@@ -88,10 +89,17 @@ type Stream interface {
 	Replay(reasoning, text string) []rawjson.Value
 }
 
+// Screen decides whether a delta may join a run.
+type Screen interface {
+	Passes(channel Channel, text []byte) bool
+}
+
 // Assembler builds the body that a non-streaming request would have got.
 type Assembler interface {
 	// Add fails on an event whose place in the body is not known.
 	Add(event *Event) error
+	// TakesRun reports whether the next event may be a run.
+	TakesRun() bool
 	// Body returns the result. If the answer has no reasoning, it is given the
 	// one supplied, unless that is empty.
 	Body(reasoning string) []byte

@@ -112,15 +112,31 @@ type reader struct {
 // Usage implements Stream.
 func (r *reader) Usage() Usage { return r.usage }
 
-// ReadRepeat implements Stream.
-func (r *reader) ReadRepeat(unframed []byte, event *Event) int {
-	size, text, sequence := r.pattern.match(unframed)
-	if size > 0 {
-		r.reset(unframed[:size], event)
-		event.step, event.block, event.sequence, event.varied = stepDelta, r.pattern.block, sequence, text
-		r.add(event, r.pattern.channel, event.block, text)
+// ReadRun implements Stream. It stops at an escape, so that the run's text is
+// also the inside of a JSON string.
+func (r *reader) ReadRun(unframed []byte, event *Event, screen Screen) (size int) {
+	literal, sequence := append(r.text[:0], '"'), 0
+	for len(literal) < maxRunBytes {
+		m := r.pattern.match(unframed[size:])
+		if m.size == 0 || m.escaped || !screen.Passes(r.pattern.channel, m.text.Inner()) {
+			break
+		}
+		literal, size, sequence = append(literal, m.text.Inner()...), size+m.size, m.sequence
+	}
+	if r.text = append(literal, '"'); size > 0 {
+		r.repeat(unframed[:size], event, r.text, sequence)
 	}
 	return size
+}
+
+// Longer runs save no more time, and their buffer stays with the stream.
+const maxRunBytes = 400
+
+// repeat makes event the pattern's, with another text.
+func (r *reader) repeat(raw []byte, event *Event, text rawjson.Value, sequence int) {
+	r.reset(raw, event)
+	event.step, event.block, event.sequence, event.varied = stepDelta, r.pattern.block, sequence, text
+	r.add(event, r.pattern.channel, event.block, text)
 }
 
 func (r *reader) reset(frame []byte, event *Event) {
@@ -132,7 +148,8 @@ func (r *reader) reset(frame []byte, event *Event) {
 
 // begin resets event, and returns its JSON if that has to be looked at.
 func (r *reader) begin(frame []byte, event *Event) rawjson.Value {
-	if size := r.ReadRepeat(frame, event); size > 0 && size == len(frame) {
+	if m := r.pattern.match(frame); m.size > 0 && m.size == len(frame) {
+		r.repeat(frame, event, m.text, m.sequence)
 		return nil
 	}
 	r.reset(frame, event)

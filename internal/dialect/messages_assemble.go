@@ -11,11 +11,11 @@ func (messages) NewAssembler() Assembler { return &messagesAssembler{} }
 type messagesAssembler struct {
 	message object
 	blocks  object // by index
-	grown   growth
+	growth
 }
 
 func (a *messagesAssembler) Add(event *Event) error {
-	if a.grown.repeat(event) {
+	if a.repeat(event) {
 		return nil
 	}
 	data := event.Data()
@@ -61,12 +61,12 @@ func (a *messagesAssembler) addDelta(block *object, delta rawjson.Value) error {
 	case "input_json_delta":
 		field = "partial_json"
 	case "citations_delta":
-		a.grown.extend(block, []byte("citations"), rawjson.Array(delta.Get("citation")))
+		a.extend(block, []byte("citations"), rawjson.Array(delta.Get("citation")))
 		return nil
 	default:
 		return errUnplaced
 	}
-	a.grown.extend(block, []byte(field), delta.Get(field))
+	a.extend(block, []byte(field), delta.Get(field))
 	return nil
 }
 

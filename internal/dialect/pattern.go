@@ -2,6 +2,8 @@ package dialect
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"loopproxy/internal/rawjson"
@@ -48,56 +50,65 @@ func contains(frame, part rawjson.Value) bool {
 	return span.Start >= 0 && span.End <= len(frame)
 }
 
-// match returns the size of the frame with which b begins, or 0 if it does not fit.
-func (p *pattern) match(b []byte) (size int, text rawjson.Value, sequence int) {
-	if len(p.holes) == 0 {
-		return 0, nil, 0
-	}
-	from := 0
-	for i, hole := range p.holes {
-		if !bytes.HasPrefix(b[size:], p.frame[from:hole.Start]) {
-			return 0, nil, 0
-		}
-		size += hole.Start - from
-		var filling int
-		if p.frame[hole.Start] == '"' {
-			filling = stringSize(b[size:])
-		} else {
-			filling, sequence = leadingNumber(b[size:])
-		}
-		if filling <= 0 {
-			return 0, nil, 0
-		}
-		if i == p.text {
-			text = b[size : size+filling]
-		}
-		size, from = size+filling, hole.End
-	}
-	if !bytes.HasPrefix(b[size:], p.frame[from:]) || !text.HasText() {
-		return 0, nil, 0
-	}
-	return size + len(p.frame) - from, text, sequence
+// match is a frame that fits the pattern. Its size is 0 if there is none.
+type match struct {
+	size, sequence int
+	text           rawjson.Value
+	escaped        bool
 }
 
-// stringSize returns the size of the valid string with which b begins, or -1.
-func stringSize(b []byte) int {
-	if len(b) == 0 || b[0] != '"' {
-		return -1
-	}
-	for i, c := range b[1:min(len(b), maxPatternBytes)] {
-		if c == '"' {
-			return i + 2
+// match finds the frame with which b begins.
+func (p *pattern) match(b []byte) (m match) {
+	rest, from := b, 0
+	for i, hole := range p.holes {
+		fixed := p.frame[from:hole.Start]
+		if !bytes.HasPrefix(rest, fixed) {
+			return match{}
 		}
-		if c == '\\' || c < ' ' {
+		rest = rest[len(fixed):]
+		var size int
+		switch {
+		case i == p.text:
+			size, m.escaped = stringSize(rest)
+			m.text = rest[:size]
+		case p.frame[hole.Start] == '"':
+			size, _ = stringSize(rest)
+		default:
+			size, m.sequence = leadingNumber(rest)
+		}
+		if size == 0 {
+			return match{}
+		}
+		rest, from = rest[size:], hole.End
+	}
+	if m.text.HasText() && bytes.HasPrefix(rest, p.frame[from:]) {
+		m.size = len(b) - len(rest) + len(p.frame) - from
+	}
+	return m
+}
+
+// stringSize returns the size of the valid string with which b begins, or 0.
+func stringSize(b []byte) (size int, escaped bool) {
+	if len(b) == 0 || b[0] != '"' {
+		return 0, false
+	}
+	// Bounded, so that a string which is still arriving is not searched again and again.
+	b = b[:min(len(b), maxPatternBytes)]
+	// Eight bytes at a time, up to the first quote, backslash or control character.
+	const each, high = 0x0101010101010101, 0x8080808080808080
+	for at := 1; at+8 <= len(b); at += 8 {
+		word := binary.LittleEndian.Uint64(b[at:])
+		if special := (((word ^ '"'*each) - each) | ((word ^ '\\'*each) - each) | (word - ' '*each)) &^ word & high; special != 0 {
+			if at += bits.TrailingZeros64(special) / 8; b[at] == '"' {
+				return at + 1, false
+			}
 			break
 		}
 	}
-	// Bounded, so that a string which is still arriving is not searched again and again.
-	size := rawjson.StringEnd(b[:min(len(b), maxPatternBytes)], 0)
-	if size < 0 || !rawjson.Value(b[:size]).Valid() {
-		return -1
+	if size = rawjson.StringEnd(b, 0); size < 0 || !rawjson.Value(b[:size]).Valid() {
+		return 0, false
 	}
-	return size
+	return size, bytes.IndexByte(b[:size], '\\') >= 0
 }
 
 func leadingNumber(b []byte) (size, n int) {

@@ -28,6 +28,8 @@ func (a *responsesAssembler) Add(event *Event) error {
 	return nil
 }
 
+func (a *responsesAssembler) TakesRun() bool { return true }
+
 func (a *responsesAssembler) Body(reasoning string) []byte {
 	items := slices.Collect(a.response.Get("output").Elements())
 	complete := len(items) >= len(a.done)

@@ -2,8 +2,12 @@ package guard
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"time"
+
+	pool "github.com/libp2p/go-buffer-pool"
 
 	"loopproxy/internal/detect"
 	"loopproxy/internal/dialect"
@@ -30,6 +34,9 @@ type Attempt struct {
 	call     call
 	calls    callHistory
 	hold     hold
+
+	screened int // bytes that the detector has had and Feed has not
+	room     int // bytes that the present run may still take
 
 	answered  bool // there is text or a call
 	acted     bool // or the model went on to something else
@@ -93,13 +100,14 @@ func (a *Attempt) read(delta *dialect.Delta) detect.State {
 		a.beginCall(delta.Block)
 	}
 	chars, wide := count(delta.Text)
-	t.text, t.chars, t.wide = append(roomy(t.text, len(delta.Text)), delta.Text...), t.chars+chars, t.wide+wide
+	t.store(delta.Text)
+	t.chars, t.wide = t.chars+chars, t.wide+wide
 	a.last, a.chars, a.wide = delta.Channel, a.chars+chars, a.wide+wide
 	if !a.settings.DetectorOff {
 		if t.detector == nil {
 			t.detector = detect.New(detect.Channel(delta.Channel), a.settings.Detect)
 		}
-		t.state = t.detector.Write(delta.Text)
+		t.state = a.judge(t.detector, delta.Text)
 	}
 	if delta.Channel != dialect.Reasoning {
 		a.answered = a.answered || isAnswer(delta)
@@ -112,7 +120,23 @@ func (a *Attempt) read(delta *dialect.Delta) detect.State {
 	return t.state
 }
 
+// store appends to the text. The buffers that it outgrows serve younger streams.
+func (t *track) store(text []byte) {
+	if size := len(t.text) + len(text); size > cap(t.text) {
+		outgrown := t.text
+		t.text = append(pool.Get(max(size, 512))[:0], outgrown...)
+		pool.Put(outgrown)
+	}
+	t.text = append(t.text, text...)
+}
+
+// count returns how many characters begin in text, and how many of them are not ASCII.
 func count(text []byte) (chars, wide int) {
+	const high = 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		chars, wide = chars+bits.OnesCount64(^word&high), wide+bits.OnesCount64(word&(word<<1)&high)
+	}
 	for _, c := range text {
 		if c < 0x80 {
 			chars++
@@ -198,6 +222,19 @@ func (a *Attempt) Tick(now time.Duration) (tripped bool) {
 		a.expire()
 	}
 	return false
+}
+
+// Close gives back the memory of an attempt that is over and was not cut.
+func (a *Attempt) Close() {
+	for i := range a.tracks {
+		if t := &a.tracks[i]; a.fuse == "" {
+			pool.Put(t.text)
+			if t.detector != nil {
+				t.detector.Close()
+			}
+			*t = track{}
+		}
+	}
 }
 
 // Sent returns the text of a channel that has been forwarded.

@@ -27,7 +27,7 @@ func (q *queue) recycle() {
 
 func (q *queue) add(event *dialect.Event) {
 	const bookkeeping = 128 // so that empty events count too
-	q.events, q.bytes = append(roomy(q.events, 1), *event), q.bytes+bookkeeping
+	q.events, q.bytes = append(q.events, *event), q.bytes+bookkeeping
 	kept := &q.events[len(q.events)-1]
 	kept.Raw, kept.Deltas = store(&q.space, event.Raw), store(&q.deltas, event.Deltas)
 	q.bytes += len(kept.Raw)
@@ -44,13 +44,4 @@ func store[T any](block *[]T, values []T) []T {
 	}
 	*block = append(*block, values...)
 	return slices.Clip((*block)[len(*block)-len(values):])
-}
-
-// roomy returns s with room for n more. It doubles, where append would grow by a
-// quarter and leave four times the garbage.
-func roomy[T any](s []T, n int) []T {
-	if n > cap(s)-len(s) {
-		return slices.Grow(s, len(s)+n)
-	}
-	return s
 }

@@ -28,7 +28,7 @@ func Replay(settings Settings, channel detect.Channel, text []byte) Outcome {
 func ReplayAt(settings Settings, channel detect.Channel, text []byte, charsPerSecond int) Outcome {
 	a := New(settings, discard{})
 	t := &a.tracks[channel]
-	t.text = make([]byte, 0, min(len(text), 1<<20))
+	defer a.Close()
 	event := dialect.Event{Kind: dialect.Content, Deltas: []dialect.Delta{{Channel: dialect.Channel(channel)}}}
 	tripped := false
 	for rest := text; len(rest) > 0 && !tripped; {

@@ -94,7 +94,11 @@ func (x *exchange) tick() {
 	}
 }
 
-func (x *exchange) stopTimer() {
+// close runs when the response is over.
+func (x *exchange) close() {
+	if x.attempt != nil {
+		x.guard.Close()
+	}
 	if x.over = true; x.timer != nil {
 		x.timer.Stop()
 	}

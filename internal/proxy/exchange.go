@@ -62,7 +62,7 @@ func newExchange(c *call, request *dialect.Request) *exchange {
 func (x *exchange) run() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	defer x.stopTimer()
+	defer x.close()
 	if x.stoppedAfter > 0 {
 		x.output.giveUp(recovery.LanguageOf(x.parsed).ExplainSteps(x.stoppedAfter, x.settings.AllowOverride))
 		return

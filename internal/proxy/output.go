@@ -20,6 +20,8 @@ type output interface {
 	// beginWhole takes those of a response that is passed on by write.
 	beginWhole(*http.Response)
 	forward(*dialect.Event)
+	// takesRun reports whether the next event may be several deltas in one.
+	takesRun() bool
 	write([]byte)
 	flush() error
 

@@ -80,6 +80,8 @@ func (o *bodyOutput) forward(event *dialect.Event) {
 	}
 }
 
+func (o *bodyOutput) takesRun() bool { return o.assembler.TakesRun() }
+
 func (o *bodyOutput) flush() error { return o.sendTo(o.x.client) }
 
 func (o *bodyOutput) heartbeatAt() time.Duration {

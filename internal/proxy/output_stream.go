@@ -44,6 +44,8 @@ func (o *streamOutput) beginWhole(response *http.Response) {
 	o.out() // so that the next flush sends the headers
 }
 
+func (o *streamOutput) takesRun() bool { return o.x.number == 0 }
+
 func (o *streamOutput) flush() error { return o.sendTo(o.x.client) }
 
 func (o *streamOutput) forward(event *dialect.Event) {

@@ -76,7 +76,7 @@ func (x *exchange) feedAll(framer *sse.Framer) (frame []byte, obstacle string) {
 	}()
 	for !x.stopped {
 		frame = nil
-		if size := x.stream.ReadRepeat(framer.Rest(), &x.event); size > 0 {
+		if size := x.readRun(framer.Rest()); size > 0 {
 			frame = x.event.Raw
 			framer.Skip(size)
 		} else if frame = framer.Next(); frame == nil {
@@ -89,6 +89,13 @@ func (x *exchange) feedAll(framer *sse.Framer) (frame []byte, obstacle string) {
 		x.feed(&x.event)
 	}
 	return nil, ""
+}
+
+func (x *exchange) readRun(unframed []byte) int {
+	if len(unframed) == 0 || !x.output.takesRun() || !x.guard.BeginRun() {
+		return 0
+	}
+	return x.stream.ReadRun(unframed, &x.event, x.guard)
 }
 
 func (x *exchange) feed(event *dialect.Event) {

@@ -127,8 +127,8 @@ func (f *Framer) Next() []byte {
 	return nil
 }
 
-// Skip moves past the first n bytes of Rest, which the caller knows to be one
-// whole frame that ends in LF.
+// Skip moves past the first n bytes of Rest, which the caller knows to be whole
+// frames that end in LF.
 func (f *Framer) Skip(n int) {
 	f.start += n
 	f.line, f.hasField, f.afterCR = f.start, false, false
