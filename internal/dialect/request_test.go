@@ -3,6 +3,7 @@ package dialect
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -111,4 +112,14 @@ func FuzzRequest(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestMultitudesOfTinyValuesAreNotIndexed(t *testing.T) {
+	items := func(n int) string { return `{"messages":[` + strings.Repeat("{},", n-1) + `{}]}` }
+	fields := func(n int) string { return "{" + strings.Repeat(`"a":0,`, n-1) + `"a":0}` }
+	for body, want := range map[string]error{items(maxItems): nil, items(maxItems + 1): ErrNotJSON, fields(maxFields): nil, fields(maxFields + 1): ErrNotJSON} {
+		if _, err := NewParser(0).Parse(Chat, nil, []byte(body)); !errors.Is(err, want) {
+			t.Errorf("%.20s… of %d bytes: %v", body, len(body), err)
+		}
+	}
 }

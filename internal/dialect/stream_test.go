@@ -137,6 +137,10 @@ func fuzzStream(f *testing.F, d Dialect) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte, cutAt uint8) {
 		stream, parsing, assembler := d.NewStream("m", [2]http.Header{nil, codex}[cutAt/2%2]), d.NewStream("m", nil), d.NewAssembler()
+		wantTexts, _, wantBody := readAll(d, input, false)
+		if texts, _, body := readAll(d, input, true); texts != wantTexts || body != wantBody {
+			t.Fatalf("in runs %q, %s; one by one %q, %s", texts, body, wantTexts, wantBody)
+		}
 		var out, ours bytes.Buffer
 		all := frames(input)
 		for i, frame := range slices.Concat(all[:min(len(all), int(cutAt))], [][]byte{nil}, all) {
@@ -205,5 +209,79 @@ func TestCodexGetsAnAnswerThatWasCutAsOneMessage(t *testing.T) {
 		if got != want {
 			t.Errorf("Codex keeps %q, want %q", got, want)
 		}
+	}
+}
+
+type passAll struct{}
+
+func (passAll) Passes(Channel, []byte) bool { return true }
+
+// readAll returns the text by channel, the events read and the assembled body.
+func readAll(d Dialect, input []byte, inRuns bool) (texts [3]string, events int, body string) {
+	stream, assembler, event := d.NewStream("m", nil), d.NewAssembler(), Event{}
+	framer := sse.NewFramer(bytes.NewReader(input), 1<<24)
+	next := func() bool {
+		if inRuns && assembler.TakesRun() {
+			if size := stream.ReadRun(framer.Rest(), &event, passAll{}); size > 0 {
+				framer.Skip(size)
+				return true
+			}
+		}
+		frame := framer.Next()
+		stream.Read(frame, &event)
+		return frame != nil
+	}
+	for err := error(nil); err == nil; {
+		for err = framer.Fill(); next(); events++ {
+			for _, delta := range event.Deltas {
+				texts[delta.Channel] += string(delta.Text)
+			}
+			if event.Kind == Content || event.Kind == Finish {
+				_ = assembler.Add(&event)
+			}
+		}
+	}
+	return texts, events, string(assembler.Body(""))
+}
+
+func TestRunsSayWhatTheirEventsSay(t *testing.T) {
+	text := mock.Prose(mock.Chinese, 1, 300) + thought + mock.Prose(mock.English, 1, 300)
+	for _, d := range dialects {
+		for _, host := range mock.Hosts() {
+			input := record(t, d, mock.Reply{Host: host, Steps: []mock.Step{mock.Think(text), mock.Say(text), mock.Call("f", `{"a":"bcdefghijk"}`)}})
+			wantTexts, single, wantBody := readAll(d, input, false)
+			if texts, events, body := readAll(d, input, true); texts != wantTexts || body != wantBody || events >= single {
+				t.Errorf("%s %s: %d events for %d, body %s", d.Name(), host, events, single, body)
+			}
+		}
+	}
+}
+
+func TestCallsThatShareAnIndexStayApart(t *testing.T) {
+	const call = `data: {"choices":[{"delta":{"tool_calls":[{"id":"%s","function":{"arguments":"{}"}}]}}]}` + "\n\n"
+	_, _, body := readAll(Chat, fmt.Appendf(nil, call+call, "a", "b"), false)
+	if want := `[{"id":"a","function":{"arguments":"{}"}},{"id":"b","function":{"arguments":"{}"}}]`; !strings.Contains(body, want) {
+		t.Errorf("got %s", body)
+	}
+}
+
+func TestARetryLosesOnlyItsOpeningChunk(t *testing.T) {
+	const opening, usage = `data: {"choices":[{"delta":{"role":"assistant"}}]}`, `data: {"choices":[{"delta":{"role":"assistant"}}],"usage":{}}`
+	stream, event, out := Chat.NewStream("m", nil), Event{}, bytes.Buffer{}
+	for i, frame := range []string{opening, opening, usage} {
+		stream.Read([]byte(frame+"\n\n"), &event)
+		if stream.Forward(&out, &event); i == 0 {
+			stream.Splice(&out)
+		}
+	}
+	if want := opening + "\n\n" + `data: {"choices":[{"delta":{}}],"usage":{}}` + "\n\n"; out.String() != want {
+		t.Errorf("got %s", &out)
+	}
+}
+
+func TestOtherHostsReasoningEventsAreRead(t *testing.T) {
+	const delta = `data: {"type":"response.%s.delta","delta":"a"}` + "\n\n"
+	if texts, _, _ := readAll(Responses, fmt.Appendf(nil, delta+delta, "reasoning", "reasoning_summary_text"), true); texts[Reasoning] != "aa" {
+		t.Errorf("got %q", texts)
 	}
 }

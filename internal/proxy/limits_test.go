@@ -53,3 +53,24 @@ func TestRequestsShareABudgetOfMemory(t *testing.T) {
 		r.reported("refused", "memory")
 	})
 }
+
+func TestARefusalReachesAClientThatWritesBeforeItReads(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		const size = 16 << 20
+		conn := s.start(t).configure(func(c *config.Config) { c.Limits.RequestBytes = 1000 }).dial(s.path, size)
+		must(conn.Write(make([]byte, size)))
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		equal(t, "error", err, nil)
+		defer response.Body.Close()
+		equal(t, "status", response.StatusCode, http.StatusRequestEntityTooLarge)
+	})
+}
+
+func TestAnEventThatOutgrowsTheBudgetIsRelayedUnguarded(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, mock.Reply{DeltaChars: 1 << 20, Steps: []mock.Step{mock.Say(strings.Repeat("a", 900_000))}}).
+			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = 500_000 })
+		r.untouched(s.request())
+		r.reported("unguarded", "large_event")
+	})
+}

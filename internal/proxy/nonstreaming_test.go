@@ -110,3 +110,22 @@ func TestWhatCannotBeAssembledPassesThrough(t *testing.T) {
 		}
 	})
 }
+
+// SDKs take a body under 200 for the result, whatever it says.
+func TestAnErrorInTheStreamGetsAStatus(t *testing.T) {
+	everyBody(t, func(t *testing.T, s style) {
+		for cause, want := range map[string]int{`{"code":503}`: 503, `{"code":401}`: 502, `{"type":"rate_limit_error"}`: 429, `{"message":"m"}`: 502} {
+			got := s.start(t, fast(mock.Say("a"), mock.Raw(`data: {"error":`+cause+"}\n\n"), mock.Hangup())).post(s.request())
+			equal(t, "status for "+cause, got.status, want)
+			equalJSON(t, "body", got.body, `{"error":`+cause+"}")
+		}
+	})
+}
+
+func TestAHostThatRefusesToStreamIsAskedAsTheClientAsked(t *testing.T) {
+	everyBody(t, func(t *testing.T, s style) {
+		r := s.start(t, mock.Failure(http.StatusBadRequest, "stream_options is not supported"), goodAnswer)
+		equal(t, "text", r.ask(s.request()).text, goodText)
+		equal(t, "second request", string(r.sent(2).Body), s.request())
+	})
+}

@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,5 +136,38 @@ func TestAClientThatLeavesCancelsTheRetry(t *testing.T) {
 			r.reported("upstream")
 			r.attempts(2)
 		}
+	})
+}
+
+func TestARetryThatGoesItsOwnWayIsSetApart(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		const same = "I will read the config first. "
+		r := s.start(t, fast(mock.Say(same+"Then I run it"), mock.ThinkForever(unit)), fast(mock.Say(same+"Reading it now.")))
+		equal(t, "text", r.ask(s.request()).text, same+"Then I run it\n\nReading it now.")
+	})
+}
+
+func TestARetryRequestHasNoLeakedTokens(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, fast(mock.Say("Checked.</think> It is fine."), mock.ThinkForever(unit)), goodAnswer)
+		r.ask(s.request())
+		contains(t, "retry", words(s.history(r.sent(2))...), "Checked. It is fine.")
+	})
+}
+
+func TestTheSameCallOverAndOverIsRetried(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, fast(slices.Repeat([]mock.Step{mock.Call("run", `{"command":"git status"}`)}, 200)...), goodCall)
+		r.ask(s.request()).ranGoodCall(t)
+	})
+}
+
+func TestReportedInputOutlivesAFailedRetry(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		loop := thinkingLoop
+		loop.Usage = mock.Usage{Input: 90_000, Output: 1}
+		input := s.start(t, loop, mock.Failure(http.StatusTooManyRequests, "no")).ask(s.request()).input
+		// Only Messages reports it ahead of the output.
+		equal(t, "is the upstream's count", input == 90_000, s.name == mock.Messages)
 	})
 }

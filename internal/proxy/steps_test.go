@@ -61,6 +61,7 @@ func TestRepeatedStepsStopOnlyIfAsked(t *testing.T) {
 		equal(t, "finish", r.ask(s.request(s.turn(8, sameStep)...)).finish, "error")
 		r.attempts(0)
 
+		equal(t, "text after an error", r.ask(s.request(append(s.turn(8, sameStep), user("Something else."))...)).text, goodText)
 		equal(t, "text below the limit", r.ask(s.request(s.turn(6, sameStep)...)).text, goodText)
 		equal(t, "text under off", r.ask(s.request(append(s.turn(7, sameStep), user("loopproxy: off"))...)).text, goodText)
 		r.configure(mode("observe")).untouched(s.request(s.turn(10, sameStep)...))

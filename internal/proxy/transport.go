@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"loopproxy/internal/socket"
 )
 
 func newTransport() *http.Transport {
@@ -29,7 +31,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return upstreamConn{conn}, nil
+	return upstreamConn{socket.Wrap(conn)}, nil
 }
 
 // upstreamConn sends a body through a large borrowed buffer. Left alone, the

@@ -18,6 +18,7 @@ import (
 	"loopproxy/internal/config"
 	"loopproxy/internal/observe"
 	"loopproxy/internal/proxy"
+	"loopproxy/internal/socket"
 )
 
 // idleTimeout outlasts the 90 s for which common clients keep a connection, so that they close it and not we.
@@ -98,7 +99,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler) *http.Server
 	server := &http.Server{Handler: handler, ReadTimeout: s.started.Limits.ClientTimeout, IdleTimeout: idleTimeout}
 	if listener != nil {
 		go func() {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			if err := server.Serve(socket.Listener{Listener: listener}); !errors.Is(err, http.ErrServerClosed) {
 				s.failed <- err
 			}
 		}()

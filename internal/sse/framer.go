@@ -6,15 +6,14 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"sync"
+
+	pool "github.com/libp2p/go-buffer-pool"
 )
 
 const (
 	idleSize  = 4 << 10
 	burstSize = 64 << 10
 )
-
-var burstBuffers = sync.Pool{New: func() any { return new([burstSize]byte) }}
 
 // ErrTooLarge reports an event that has outgrown the framer's limit.
 var ErrTooLarge = errors.New("event is over the size limit")
@@ -27,10 +26,10 @@ type Framer struct {
 	source io.Reader
 	limit  int
 
-	buf   []byte
-	idle  []byte
-	burst *[burstSize]byte
-	full  bool // the last read filled the buffer, so more is probably waiting
+	buf      []byte
+	idle     []byte
+	borrowed []byte
+	full     bool // the last read filled the buffer, so more is probably waiting
 
 	start int // of the frame being cut
 	line  int // start of its first unfinished line
@@ -61,33 +60,28 @@ func (f *Framer) Fill() error {
 }
 
 func (f *Framer) makeRoom() {
-	rest := f.Rest()
+	rest, outgrown := f.Rest(), f.borrowed
+	f.borrowed = f.borrowed[:cap(f.borrowed)]
 	switch {
-	case len(rest) > burstSize/2:
-		if f.start == 0 && len(rest) < cap(f.buf) {
-			return
-		}
-		f.buf = append(make([]byte, 0, 2*len(rest)), rest...)
-		f.Release()
-	case f.full || len(rest) > idleSize/2:
-		if f.burst == nil {
-			f.burst = burstBuffers.Get().(*[burstSize]byte)
-		}
-		f.buf = f.burst[:copy(f.burst[:], rest)]
+	case !f.full && len(rest) <= idleSize/2:
+		f.buf, f.borrowed = f.idle[:copy(f.idle, rest)], nil
+	case f.start == 0 && !f.full:
+		return // an event is still arriving, and has room
+	case 2*len(rest) <= cap(f.borrowed) && cap(f.borrowed) > 0:
+		f.buf, outgrown = f.borrowed[:copy(f.borrowed, rest)], nil
 	default:
-		f.buf = f.idle[:copy(f.idle, rest)]
-		f.Release()
+		f.borrowed = pool.Get(max(burstSize, 2*len(rest)))
+		f.buf = f.borrowed[:copy(f.borrowed, rest)]
 	}
+	pool.Put(outgrown)
 	f.line, f.lf, f.cr = f.line-f.start, f.lf-f.start, f.cr-f.start
 	f.start = 0
 }
 
 // Release gives back the borrowed buffer when the stream is over.
 func (f *Framer) Release() {
-	if f.burst != nil {
-		burstBuffers.Put(f.burst)
-		f.burst = nil
-	}
+	pool.Put(f.borrowed)
+	f.borrowed = nil
 }
 
 // Next returns the next whole frame that has been read, or nil.
