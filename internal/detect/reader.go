@@ -66,7 +66,8 @@ func (r *reader) makeRoom() {
 	if cap(r.window) < maxWindow {
 		size := min(max(cap(r.window)*windowStep, minWindow), maxWindow)
 		outgrown := r.window
-		r.window = append(pool.Get(size)[:0], outgrown...)
+		r.window = pool.Get(size)[:len(outgrown)]
+		copy(r.window, outgrown)
 		pool.Put(outgrown)
 		return
 	}

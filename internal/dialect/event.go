@@ -115,15 +115,16 @@ func (r *reader) Usage() Usage { return r.usage }
 // ReadRun implements Stream. It stops at an escape, so that the run's text is
 // also the inside of a JSON string.
 func (r *reader) ReadRun(unframed []byte, event *Event, screen Screen) (size int) {
-	literal, sequence := append(r.text[:0], '"'), 0
-	for len(literal) < maxRunBytes {
+	r.text = append(r.text[:0], '"')
+	sequence := 0
+	for len(r.text) < maxRunBytes {
 		m := r.pattern.match(unframed[size:])
 		if m.size == 0 || m.escaped || !screen.Passes(r.pattern.channel, m.text.Inner()) {
 			break
 		}
-		literal, size, sequence = append(literal, m.text.Inner()...), size+m.size, m.sequence
+		r.text, size, sequence = append(r.text, m.text.Inner()...), size+m.size, m.sequence
 	}
-	if r.text = append(literal, '"'); size > 0 {
+	if r.text = append(r.text, '"'); size > 0 {
 		r.repeat(unframed[:size], event, r.text, sequence)
 	}
 	return size

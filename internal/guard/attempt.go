@@ -124,7 +124,8 @@ func (a *Attempt) read(delta *dialect.Delta) detect.State {
 func (t *track) store(text []byte) {
 	if size := len(t.text) + len(text); size > cap(t.text) {
 		outgrown := t.text
-		t.text = append(pool.Get(max(size, 512))[:0], outgrown...)
+		t.text = pool.Get(max(size, 512))[:len(outgrown)]
+		copy(t.text, outgrown)
 		pool.Put(outgrown)
 	}
 	t.text = append(t.text, text...)
