@@ -55,7 +55,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for dir in $(call test_dirs,^func Fuzz); do \
 		for target in $$(grep -ho '^func Fuzz[[:alnum:]_]*' $$dir*_test.go | cut -d' ' -f2); do \
 			echo "$$dir $$target"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$dir; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $$dir; \
 		done; \
 	done
 

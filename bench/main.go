@@ -46,7 +46,14 @@ func run() error {
 	launcher := &target.Launcher{Scratch: scratch}
 	root := newBenchCommand(launcher)
 	root.PersistentFlags().StringVar(&launcher.Binary, "binary", "", "loopproxy executable (default: build this tree)")
-	root.AddCommand(newSoakCommand(launcher))
+	root.AddCommand(newSoakCommand(launcher), &cobra.Command{
+		Use:   "overload",
+		Short: "Check that floods of large requests and events stay under a memory cap",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return overload(cmd.Context(), cmd.OutOrStdout(), launcher)
+		},
+	})
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
 	return root.ExecuteContext(ctx)
 }

@@ -38,6 +38,8 @@ type Launcher struct {
 	Scratch string
 	// Binary is loopproxy's executable. If it is empty, one is built on first use.
 	Binary string
+	// Env is added to the targets' otherwise empty environment.
+	Env []string
 }
 
 // Target is a running way to reach the upstream.
@@ -65,7 +67,7 @@ func (l *Launcher) Start(ctx context.Context, name, upstream string) (*Target, e
 
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	// With no environment, the user's settings and proxy variables cannot apply.
-	cmd.Dir, cmd.Env = l.Scratch, []string{"HOME=" + l.Scratch}
+	cmd.Dir, cmd.Env = l.Scratch, append([]string{"HOME=" + l.Scratch}, l.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return nil, err

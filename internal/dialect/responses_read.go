@@ -56,7 +56,14 @@ var responsesDeltas = map[string]Channel{
 	"custom_tool_call_input.delta":  ToolArgs,
 }
 
+var responsesPayloads = map[string]string{"output_item.added": "item", "output_item.done": "item", "content_part.done": "part"}
+
 func (r *responsesReader) readStructure(name string, data rawjson.Value, event *Event) {
+	// What these events carry is built into ours later.
+	if key, ok := responsesPayloads[name]; ok && !data.Get(key).IsObject() {
+		event.Kind = Unknown
+		return
+	}
 	switch name {
 	case "created", "in_progress", "queued":
 		event.step = stepStart
