@@ -24,6 +24,10 @@ func (l Loaded) WriteYAML(w io.Writer) error {
 				fmt.Fprintf(table, "%s:\n", head)
 			}
 			section, label = head, "  "+leaf
+			// In a file, a fuse that is set beats the preset.
+			if _, set := l.sources[k.name]; head == "fuses" && !set {
+				label = "  # " + leaf
+			}
 		}
 		fmt.Fprintf(table, "%s: %s", label, values[k.name])
 		if source, ok := l.sources[k.name]; ok {

@@ -15,6 +15,8 @@ type gauges struct {
 	unbroken   int    // bytes of wide characters since the last end of a line or sentence
 	alphabet   uint64 // a bit for each of those characters
 	lastChange int    // where a known fragment last came with other numbers
+	lastNew    int    // where the last new fragment of some length ended
+	templated  int    // returning fragments in a row that had one since their last sighting
 }
 
 // The weight of a fragment by its earlier sightings, in eighths. A second sighting is worth
@@ -29,6 +31,10 @@ const (
 	sentenceWeight = 24
 	// counterStride is the most bytes between two steps of a counter.
 	counterStride = 512
+	// A template says the same few things about one new case after another. Its round is at most
+	// templateRound bytes, and it is believed after templateFragments.
+	templateRound, templateFragments = 384, 8
+	shortestNews                     = 8
 )
 
 func (g *gauges) observe(f *fragment, text []byte, r *profile) {
@@ -56,14 +62,23 @@ func (g *gauges) recycle(f *fragment, r *profile) {
 	if f.seen == 0 {
 		g.pool.add(-2*r.pool*(size+sentenceWeight), f)
 		g.drift.add(-r.drift*max(size, 16)/2, f)
-		g.recycling = false
+		if g.recycling = false; f.length >= shortestNews {
+			g.lastNew = f.end
+		}
 		return
 	}
 	share := recycleShare(f, r)
-	if f.gap > 2*nearby {
+	if g.templated++; f.gap > templateRound || f.start-f.gap >= g.lastNew {
+		g.templated = 0
+	}
+	inTemplate := g.templated >= templateFragments
+	if f.gap > 2*nearby || inTemplate {
 		g.drift.add(r.drift*size/1024*share*driftWeight[f.seen], f)
 	} else {
 		g.drift.add(r.drift*size/512*share*driftWeight[f.seen], f)
+	}
+	if inTemplate {
+		share /= 8
 	}
 	// A verdict such as "No." after each new case is healthy, so it earns no more than its bytes.
 	if g.recycling && f.ending == endsSentence {

@@ -128,8 +128,8 @@ func (r *chatReader) readDelta(delta rawjson.Value, event *Event) (text, echo ra
 	}
 	for call := range calls.Elements() {
 		event.block, text = call.Get("index").Int(), call.Get("function", "arguments")
-		event.Boundary = event.Boundary || call.Get("id").HasText()
-		r.add(event, ToolArgs, event.block, text)
+		event.Boundary = event.Boundary || call.Get("id").HasText() || call.Get("function", "name").HasText()
+		r.addCall(event, call.Get("function", "name"), text)
 	}
 	if event.Boundary || event.Acts || !text.IsString() {
 		return nil, nil

@@ -3,6 +3,7 @@ package dialect
 import (
 	"bytes"
 	"crypto/rand"
+	"hash/crc32"
 
 	"loopproxy/internal/rawjson"
 	"loopproxy/internal/sse"
@@ -60,8 +61,10 @@ type Event struct {
 
 // Delta is a piece of model output. A tool call opens with an empty one.
 type Delta struct {
-	Text    []byte
-	Block   int // tells tool calls apart
+	Text  []byte
+	Block int // tells tool calls apart
+	// Tool is a hash of the tool's name, on the delta that opens a call.
+	Tool    uint32
 	Channel Channel
 
 	inline, endsInline bool // reasoning between think tags in Chat's content
@@ -182,6 +185,12 @@ func (r *reader) add(event *Event, channel Channel, block int, value rawjson.Val
 	if len(text) > 0 || channel == ToolArgs {
 		event.Deltas = append(event.Deltas, Delta{Text: text, Block: block, Channel: channel})
 	}
+}
+
+// addCall appends a piece of a call, which opens it if it has a name.
+func (r *reader) addCall(event *Event, name, arguments rawjson.Value) {
+	r.add(event, ToolArgs, event.block, arguments)
+	event.Deltas[len(event.Deltas)-1].Tool = crc32.ChecksumIEEE(name.Inner())
 }
 
 func newID(prefix string) string { return prefix + "loopproxy" + rand.Text() }

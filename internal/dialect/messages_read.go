@@ -83,7 +83,7 @@ func (r *messagesReader) readBlockStart(block rawjson.Value, event *Event) {
 			r.calls = map[int]bool{}
 		}
 		r.calls[event.block] = true
-		r.add(event, ToolArgs, event.block, nil)
+		r.addCall(event, block.Get("name"), nil)
 	default:
 		event.Acts = true
 	}

@@ -82,7 +82,7 @@ func (it *outputItem) textEvent(suffix string) rawjson.Value {
 func (it *outputItem) track(event *Event, data rawjson.Value) {
 	switch event.step {
 	case stepPartStart:
-		it.partOpen, it.textDone, it.theirs = true, false, 0
+		it.partOpen, it.textDone, it.theirs = it.channel != ToolArgs, false, 0
 		it.text.Reset()
 	case stepDelta:
 		for _, delta := range event.Deltas {

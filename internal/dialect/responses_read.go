@@ -73,7 +73,7 @@ func (r *responsesReader) readStructure(name string, data rawjson.Value, event *
 	case "output_item.added":
 		event.step, event.Boundary = stepBlockStart, true
 		if item := data.Get("item"); item.Get("call_id") != nil {
-			r.add(event, ToolArgs, event.block, nil)
+			r.addCall(event, item.Get("name"), nil)
 		} else {
 			event.Acts = !item.Get("type").Is("reasoning") && !item.Get("type").Is("message")
 		}

@@ -97,7 +97,7 @@ func (a *Attempt) Feed(event *dialect.Event, now time.Duration) (tripped bool) {
 func (a *Attempt) read(delta *dialect.Delta) detect.State {
 	t := &a.tracks[delta.Channel]
 	if delta.Channel == dialect.ToolArgs && (!a.call.exists || delta.Block != a.call.block) {
-		a.beginCall(delta.Block)
+		a.beginCall(delta)
 	}
 	chars, wide := count(delta.Text)
 	t.store(delta.Text)

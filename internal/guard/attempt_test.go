@@ -134,12 +134,13 @@ func TestAnOpenCallIsNotCutForALoopElsewhere(t *testing.T) {
 }
 
 func TestTheSameCallsOverAndOverAreALoop(t *testing.T) {
-	for cycle, want := range map[int]bool{1: true, 4: true, 200: false} {
+	for c, want := range map[[2]int]bool{{1, 1}: true, {4, 2}: true, {200, 1}: false, {1, 200}: false} {
+		cycle, tools := c[0], c[1]
 		r, tripped := newRig(defaults), false
 		for n := 0; n < 200 && !tripped; n++ {
 			arguments := fmt.Appendf(nil, `{"n":%d}`, n%cycle)
 			tripped = r.Feed(&dialect.Event{Raw: arguments, Kind: dialect.Content,
-				Deltas: []dialect.Delta{{Channel: dialect.ToolArgs, Block: n, Text: arguments}}}, 0)
+				Deltas: []dialect.Delta{{Channel: dialect.ToolArgs, Block: n, Tool: uint32(n % tools), Text: arguments}}}, 0)
 		}
 		if tripped != want || tripped && (r.Cut().Rule != "tight-period-loop" || r.got.Len() > 0) {
 			t.Errorf("a cycle of %d: tripped %v, and the client has %q", cycle, tripped, r.got.String())

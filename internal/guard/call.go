@@ -11,6 +11,7 @@ import (
 // call is the state of the latest tool call.
 type call struct {
 	block  int
+	tool   uint32
 	exists bool
 	closed bool
 	out    bool // the client has a part of it
@@ -29,13 +30,13 @@ const (
 
 // callHistory finds a response that makes the same calls over and over.
 type callHistory struct {
-	recent  [longestCallCycle]uint64 // hashes of arguments, latest first
+	recent  [longestCallCycle]uint64 // hashes, latest first
 	repeats [longestCallCycle]int    // calls in a row that equal the one a cycle before
 	looping bool
 }
 
-func (h *callHistory) add(arguments []byte) {
-	hash := xxh3.Hash(arguments)
+func (h *callHistory) add(tool uint32, arguments []byte) {
+	hash := xxh3.HashSeed(arguments, uint64(tool))
 	for i, earlier := range h.recent {
 		if h.repeats[i]++; hash != earlier {
 			h.repeats[i] = 0
@@ -46,14 +47,14 @@ func (h *callHistory) add(arguments []byte) {
 	h.recent[0] = hash
 }
 
-func (a *Attempt) beginCall(block int) {
+func (a *Attempt) beginCall(opening *dialect.Delta) {
 	t, s := &a.tracks[dialect.ToolArgs], &a.settings
 	// Arguments that are not whole may be a fragment of interleaved calls.
 	if a.call.exists && (a.call.closed || a.argumentsAreWhole(len(t.text))) &&
 		!s.DetectorOff && !s.Detect.Disabled[detect.ToolArgs].Has(detect.TightPeriod) {
-		a.calls.add(t.text)
+		a.calls.add(a.call.tool, t.text)
 	}
-	a.call = call{block: block, exists: true, anyOut: a.call.anyOut}
+	a.call = call{block: opening.Block, tool: opening.Tool, exists: true, anyOut: a.call.anyOut}
 	if a.calls.looping {
 		return // the arguments stay, to show what was repeated
 	}

@@ -108,6 +108,9 @@ func (x *exchange) conclude(end ending) (again bool) {
 func (x *exchange) afterTrip() (again bool) {
 	x.cut = x.guard.Cut()
 	x.stream.Recall(x.guard.Sent)
+	if !x.streaming {
+		x.cut.Sent = [3]int{} // the client has none of it
+	}
 	if x.output.callOut() {
 		x.reportTrip(x.cut, "ended")
 		x.giveUp("")

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +40,7 @@ type Proxy struct {
 	parser    *dialect.Parser
 	sanitizer *sanitize.Sanitizer
 	memory    budget
+	captures  sync.WaitGroup
 	explain   func(marker.Stop) string
 
 	running context.Context
@@ -89,6 +91,9 @@ func (p *Proxy) Abort() {
 	p.abort()
 	p.transport.CloseIdleConnections()
 }
+
+// AwaitCaptures returns when the cuts of finished requests have been saved.
+func (p *Proxy) AwaitCaptures() { p.captures.Wait() }
 
 // ServeHTTP never redirects and never cleans a path: DSH takes any 3xx for a
 // failure, and doubles a slash if its base URL ends in one.

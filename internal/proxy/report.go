@@ -107,7 +107,7 @@ func (x *exchange) reportTrip(trip *guard.Trip, action string) (id observe.TripI
 				cut.Texts[detect.Channel(channel).String()] = string(text)
 			}
 		}
-		go x.proxy.report.survives("capture", func() { capture(x.settings.Config, cut) })
+		x.proxy.captures.Go(func() { x.proxy.report.survives("capture", func() { capture(x.settings.Config, cut) }) })
 	}
 	return id
 }

@@ -32,6 +32,7 @@ func (s *Server) Close() {
 	s.Observer.Drain()
 	s.proxy.Abort()
 	s.awaitRequests(abortGrace)
+	s.proxy.AwaitCaptures()
 	// What these could report is a listener that was closed already.
 	_ = s.main.Close()
 	_ = s.metrics.Close()
