@@ -114,8 +114,8 @@ func (x *exchange) feed(event *dialect.Event) {
 
 // admits deals with the events that are not ordinary content.
 func (x *exchange) admits(event *dialect.Event) bool {
-	// A retry must not end the response badly while our own ending still can.
-	replaceable := x.number > 0 && !x.guard.Finished() && !x.output.callOut()
+	// A retry must not spoil a response that is whole, or that our own ending can still end.
+	replaceable := x.number > 0 && (x.guard.Finished() || !x.output.callOut())
 	switch {
 	case event.Kind == dialect.Unknown:
 		if x.streaming { // a body is asked for again without a stream, and counted then

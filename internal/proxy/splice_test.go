@@ -171,3 +171,19 @@ func TestReportedInputOutlivesAFailedRetry(t *testing.T) {
 		equal(t, "is the upstream's count", input == 90_000, s.name == mock.Messages)
 	})
 }
+
+func TestGarbageAfterARetrysFinishIsLeftOut(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t)
+		whole := r.direct(s.request(), goodCall)
+		// Responses ends with its finish; the others have one event more.
+		at := strings.LastIndex(strings.TrimSpace(whole), "\n\n") + 2
+		if s.name == mock.Responses {
+			at = len(whole)
+		}
+		for _, garbage := range []string{"data:data: {\n\n", `data: {"error":{"message":"overloaded"}}` + "\n\n"} {
+			spoilt := mock.Reply{Body: whole[:at] + garbage, Header: http.Header{"Content-Type": {"text/event-stream"}}}
+			s.start(t, thinkingLoop, spoilt).ask(s.request()).ranGoodCall(t)
+		}
+	})
+}
