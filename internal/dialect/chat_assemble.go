@@ -18,7 +18,7 @@ type chatAssembler struct {
 }
 
 func (a *chatAssembler) Add(event *Event) error {
-	if isDone := event.Kind == Finish && event.step != stepFinish; isDone || a.repeat(event) {
+	if event.ends() || a.repeat(event) {
 		return nil
 	}
 	for key, value := range event.Data().Members() {

@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"bytes"
-
 	"loopproxy/internal/rawjson"
 )
 
@@ -59,7 +57,7 @@ func (r *chatReader) readChunk(chunk rawjson.Value, event *Event) {
 		return
 	}
 	if r.envelope == nil && chunk.Get("id").HasText() {
-		r.keepEnvelope(chunk)
+		r.envelope = rawjson.Object().SetFrom(chunk, "id", "object", "created", "model", "system_fingerprint")
 	}
 	if usage.IsObject() {
 		r.usage = Usage{Input: usage.Get("prompt_tokens").Int(), Output: usage.Get("completion_tokens").Int(),
@@ -77,15 +75,6 @@ func (r *chatReader) readChunk(chunk rawjson.Value, event *Event) {
 	if event.Kind == Content && text != nil {
 		event.step = stepDelta
 		r.pattern.learn(event, text, echo, padding)
-	}
-}
-
-func (r *chatReader) keepEnvelope(chunk rawjson.Value) {
-	r.envelope = rawjson.Object()
-	for _, key := range []string{"id", "object", "created", "model", "system_fingerprint"} {
-		if value := chunk.Get(key); value != nil {
-			r.envelope = r.envelope.Set(key, value)
-		}
 	}
 }
 
@@ -135,86 +124,4 @@ func (r *chatReader) readDelta(delta rawjson.Value, event *Event) (text, echo ra
 		return nil, nil
 	}
 	return text, echo
-}
-
-const (
-	thinkOpen  = "<think>"
-	thinkClose = "</think>"
-)
-
-// thinkTags finds reasoning in content that opens with a think tag, as hosts
-// without a reasoning parser send it. A tag may span deltas.
-type thinkTags struct {
-	phase   thinkPhase
-	matched int // bytes of the awaited tag seen so far
-	carry   []byte
-}
-
-type thinkPhase uint8
-
-const (
-	beforeContent thinkPhase = iota
-	inThinkTags
-	inPlainText
-)
-
-func (t *thinkTags) relabel(event *Event) {
-	if t.phase == inPlainText {
-		return
-	}
-	for i, delta := range event.Deltas {
-		if delta.Channel != Text || t.phase == beforeContent && !t.decide(event, i) {
-			continue
-		}
-		if t.phase == inThinkTags {
-			t.splitAtClose(event, i)
-		}
-		return
-	}
-}
-
-// decide reports whether the content so far shows if it opens with a tag.
-func (t *thinkTags) decide(event *Event, i int) bool {
-	delta := &event.Deltas[i]
-	if len(t.carry) > 0 {
-		delta.Text, event.Edited = append(t.carry, delta.Text...), true
-		t.carry = nil
-	}
-	lead := bytes.TrimLeft(delta.Text, " \r\n")
-	switch {
-	case len(lead) == 0:
-		return false
-	case bytes.HasPrefix(lead, []byte(thinkOpen)):
-		t.phase = inThinkTags
-	case bytes.HasPrefix([]byte(thinkOpen), lead) && event.Kind == Content:
-		t.carry, delta.Text, event.Edited = bytes.Clone(delta.Text), nil, true
-		return false
-	default:
-		t.phase = inPlainText
-	}
-	return true
-}
-
-func (t *thinkTags) splitAtClose(event *Event, i int) {
-	delta := &event.Deltas[i]
-	delta.Channel, delta.inline = Reasoning, true
-	if i > 0 {
-		event.Deltas[0].Text = nil // this host also copies the reasoning into a field
-	}
-	for at, c := range delta.Text {
-		if c != thinkClose[t.matched] {
-			t.matched = 0
-		}
-		if c == thinkClose[t.matched] {
-			t.matched++
-		}
-		if t.matched == len(thinkClose) {
-			answer := delta.Text[at+1:]
-			delta.Text, delta.endsInline, t.phase = delta.Text[:at+1], true, inPlainText
-			if len(answer) > 0 {
-				event.Deltas = append(event.Deltas, Delta{Text: answer, Channel: Text})
-			}
-			return
-		}
-	}
 }

@@ -133,7 +133,7 @@ func (r *reader) ReadRun(unframed []byte, event *Event, screen Screen) (size int
 	return size
 }
 
-// Longer runs save no more time, and their buffer stays with the stream.
+// A run is kept short, because its buffer stays with the stream.
 const maxRunBytes = 400
 
 // repeat makes event the pattern's, with another text.

@@ -68,7 +68,7 @@ func (r *responsesReader) readStructure(name string, data rawjson.Value, event *
 	case "created", "in_progress", "queued":
 		event.step = stepStart
 		if r.identity == nil {
-			r.keepIdentity(data.Get("response"))
+			r.identity = rawjson.Object("object", "response").SetFrom(data.Get("response"), "id", "created_at", "model")
 		}
 	case "output_item.added":
 		event.step, event.Boundary = stepBlockStart, true
@@ -97,14 +97,5 @@ func (r *responsesReader) readStructure(name string, data rawjson.Value, event *
 		r.add(event, Reasoning, event.block, data.Get("delta"))
 	case "refusal.delta":
 		event.Acts = true
-	}
-}
-
-func (r *responsesReader) keepIdentity(response rawjson.Value) {
-	r.identity = rawjson.Object("object", "response")
-	for _, key := range []string{"id", "created_at", "model"} {
-		if value := response.Get(key); value != nil {
-			r.identity = r.identity.Set(key, value)
-		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/dialect"
+	"loopproxy/internal/guard"
 	"loopproxy/internal/observe"
 	"loopproxy/internal/recovery"
 	"loopproxy/internal/sanitize"
@@ -54,8 +55,7 @@ func (c *call) prepare(body []byte, mode string) (*exchange, [][]byte) {
 	}
 	switch {
 	case isShort:
-		x.limits, plan.MaxRetries = s.guard.HardCapOnly(), 0
-		x.limits.HardCapChars = 0
+		x.limits, plan.MaxRetries = guard.Settings{DetectorOff: true}, 0
 	case mode == config.ModeOff || review.Off:
 		x.limits, plan.MaxRetries = s.guard.HardCapOnly(), 0
 	case mode == config.ModeObserve:

@@ -74,6 +74,16 @@ func (v Value) Set(path string, value any) Value {
 	return result
 }
 
+// SetFrom returns v with those of the keys that source has set to its values.
+func (v Value) SetFrom(source Value, keys ...string) Value {
+	for _, key := range keys {
+		if value := source.Get(key); value != nil {
+			v = v.Set(key, value)
+		}
+	}
+	return v
+}
+
 // Delete returns v without the value at an sjson path.
 func (v Value) Delete(path string) Value {
 	result, err := sjson.DeleteBytes(v, path)
