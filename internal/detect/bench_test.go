@@ -95,7 +95,7 @@ func benchmarkFind(b *testing.B, text []byte, piece int) {
 	b.ReportAllocs()
 	for b.Loop() {
 		for part := range slices.Chunk(text, piece) {
-			Find(Reasoning, part)
+			Find(Reasoning, part, Options{})
 		}
 	}
 }

@@ -6,7 +6,8 @@
 // on every machine and however the text was split. docs/detection.md has the rules and their figures.
 package detect
 
-import pool "github.com/libp2p/go-buffer-pool"
+// MaxPromptBytes is the most of a prompt that is read. A longer one loses its middle.
+const MaxPromptBytes = 64 << 10
 
 // Options tunes a Detector. The zero value is the default.
 type Options struct {
@@ -16,6 +17,9 @@ type Options struct {
 	// UnitRepeats makes any unit of 4 to 40 characters a tight-period-loop once it has come this
 	// many times running, in reasoning and text. Less than 2 is off.
 	UnitRepeats int
+	// Prompt, if not nil, returns the request's recent user text, latest last. A Detector calls it
+	// at most once, and only when the text repeats. What it returns can only add patience.
+	Prompt func() []byte
 }
 
 // Verdict is the detector's finding. Rule and Onset are zero while the text is Healthy.
@@ -69,13 +73,6 @@ func (d *Detector) Reset() {
 	}
 }
 
-// Close passes the memory on to other detectors. This one must not be used again.
-func (d *Detector) Close() {
-	pool.Put(d.window)
-	d.window = nil
-	d.sightings.release()
-}
-
 // Write takes the next piece of text and returns the state after it. The text is UTF-8 that may
 // be invalid or split anywhere. After a Loop, text is ignored.
 func (d *Detector) Write(text []byte) State {
@@ -109,6 +106,9 @@ func (d *Detector) writeLong(text []byte) {
 
 // Verdict returns the finding on the text so far.
 func (d *Detector) Verdict() Verdict { return d.verdict }
+
+// Progressing is false only while the text has clearly brought nothing new for a long stretch.
+func (d *Detector) Progressing() bool { return d.verdict.State == Healthy }
 
 // scan judges each whole fragment in the window, and stops at a Loop.
 func (d *Detector) scan() {

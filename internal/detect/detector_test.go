@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite testdata/loops/golden.tsv")
 func TestGolden(t *testing.T) {
 	got := "sample\trule\tonset\tcut\tend\n"
 	for _, s := range samples(t, "loops") {
-		o, spans := stream(s.channel, Options{}, s.text), Find(s.channel, s.text)
+		o, spans := stream(s.channel, Options{}, s.text), Find(s.channel, s.text, Options{})
 		if o.State != Loop || len(spans) == 0 {
 			t.Fatalf("%s: missed", s.name)
 		}

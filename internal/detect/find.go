@@ -2,7 +2,6 @@ package detect
 
 import (
 	"bytes"
-	"sync"
 )
 
 // Span is a loop in a text: byte offsets on code point boundaries.
@@ -11,21 +10,17 @@ type Span struct {
 	Rule       Rule
 }
 
-// finders keeps the tables between calls, as a request's history is thousands of short texts.
-var finders = sync.Pool{New: func() any { return new(Detector) }}
-
-// Find returns every loop that a Detector with the default Options sees in text, from its onset to
+// Find returns every loop that a Detector with these Options sees in text, from its onset to
 // where it ended. It starts afresh at each End, so the text between the spans holds no loop.
 // It is safe for concurrent use.
-func Find(channel Channel, text []byte) []Span {
+func Find(channel Channel, text []byte, opts Options) []Span {
 	if len(text) < shortestLoop {
 		return nil
 	}
-	d := finders.Get().(*Detector)
-	defer finders.Put(d)
+	d := New(channel, opts)
 	var spans []Span
 	for at := 0; at < len(text); {
-		d.configure(channel, Options{})
+		d.Reset()
 		d.window = text[at:] // read in place, and never written: only Write fills the window
 		d.scan()
 		if d.verdict.State != Loop {
@@ -39,7 +34,6 @@ func Find(channel Channel, text []byte) []Span {
 		}
 		spans, at = append(spans, span), span.End
 	}
-	d.window = nil
 	return spans
 }
 

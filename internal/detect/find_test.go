@@ -30,7 +30,7 @@ func TestFindKeepsTheFirstCopyAndTheGoodText(t *testing.T) {
 		"round and about ":       "round two begins.",
 	} {
 		text := slices.Concat([]byte(before), repeat(unit, 300), []byte(after))
-		if got, want := without(text, Find(Reasoning, text)), before+unit+"|"+after; got != want {
+		if got, want := without(text, Find(Reasoning, text, Options{})), before+unit+"|"+after; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -40,7 +40,7 @@ func TestFindKeepsOneSentenceBetweenTwoLoops(t *testing.T) {
 	loop := repeat("Let me open the file. ", 50)
 	text := slices.Concat(loop, []byte("It is empty. "), loop, []byte("Let me op"))
 	const want = "Let me open the file. |It is empty. Let me open the file. |"
-	if got := without(text, Find(Reasoning, text)); got != want {
+	if got := without(text, Find(Reasoning, text, Options{})); got != want {
 		t.Errorf("got %q", got)
 	}
 }
@@ -49,7 +49,7 @@ func TestFindEndsEveryShapeAtTheGoodText(t *testing.T) {
 	for _, s := range samples(t, "loops") {
 		for _, after := range [][]byte{[]byte("The fix is ready."), chinese(t, 3000), nil} {
 			text := slices.Concat(s.text, after)
-			spans := Find(s.channel, text)
+			spans := Find(s.channel, text, Options{})
 			if len(spans) != 1 {
 				t.Errorf("%s: spans %v", s.name, spans)
 			} else if left := len(s.text) - spans[0].End; left < 0 || left > maxFragment+lookahead {
@@ -61,7 +61,7 @@ func TestFindEndsEveryShapeAtTheGoodText(t *testing.T) {
 
 func TestFindLeavesHealthyTextAlone(t *testing.T) {
 	for _, s := range append(samples(t, "healthy"), sample{name: "empty"}) {
-		if spans := Find(s.channel, s.text); spans != nil {
+		if spans := Find(s.channel, s.text, Options{}); spans != nil {
 			t.Errorf("%s: %v", s.name, spans)
 		}
 	}
@@ -71,9 +71,9 @@ func TestFindIsTheSameFromManyGoroutines(t *testing.T) {
 	var wg sync.WaitGroup
 	for _, s := range samples(t, "loops") {
 		text := slices.Concat(english(t, 10_000), s.text)
-		original, want := bytes.Clone(text), Find(s.channel, text)
+		original, want := bytes.Clone(text), Find(s.channel, text, Options{})
 		wg.Go(func() {
-			if got := Find(s.channel, text); !slices.Equal(got, want) || !bytes.Equal(text, original) {
+			if got := Find(s.channel, text, Options{}); !slices.Equal(got, want) || !bytes.Equal(text, original) {
 				t.Errorf("%s: got %v, want %v", s.name, got, want)
 			}
 		})

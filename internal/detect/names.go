@@ -61,6 +61,9 @@ func Rules() []Rule {
 	return []Rule{TightPeriod, CharCollapse, SentenceRecycle, GramRecycle, SparseRepeat, CounterLoop, TokenLeak}
 }
 
+// RuleNames lists the name of every rule, in the order of Rules.
+func RuleNames() []string { return slices.Clone(ruleNames) }
+
 // RuleSet is a set of rules. The zero value is empty.
 type RuleSet uint16
 

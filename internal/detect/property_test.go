@@ -98,14 +98,14 @@ func checkSplit(t fataler, channel Channel, opts Options, text []byte, sizes []i
 
 func checkFind(t fataler, channel Channel, text []byte) {
 	at := 0
-	for _, span := range Find(channel, text) {
+	for _, span := range Find(channel, text, Options{}) {
 		if span.Start <= at || span.End <= span.Start || !onBoundary(text, span.Start) || !onBoundary(text, span.End) {
 			t.Fatalf("bad span %v after %d", span, at)
 		}
 		if got, want := verdictOn(channel, Options{}, text[at:]), (Verdict{Loop, span.Rule, span.Start - at}); got != want {
 			t.Fatalf("span %v, but the stream from %d says %v", span, at, got)
 		}
-		if again := Find(channel, text[at:span.Start]); again != nil {
+		if again := Find(channel, text[at:span.Start], Options{}); again != nil {
 			t.Fatalf("%v is left in front of %v", again, span)
 		}
 		at = span.End

@@ -1,10 +1,6 @@
 package detect
 
-import (
-	"bytes"
-
-	pool "github.com/libp2p/go-buffer-pool"
-)
+import "bytes"
 
 const (
 	// history is the text that must stay in front of the next fragment.
@@ -65,10 +61,7 @@ func (r *reader) fill(text []byte) []byte {
 func (r *reader) makeRoom() {
 	if cap(r.window) < maxWindow {
 		size := min(max(cap(r.window)*windowStep, minWindow), maxWindow)
-		outgrown := r.window
-		r.window = pool.Get(size)[:len(outgrown)]
-		copy(r.window, outgrown)
-		pool.Put(outgrown)
+		r.window = append(make([]byte, 0, size), r.window...)
 		return
 	}
 	old := r.at - history

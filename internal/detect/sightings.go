@@ -1,7 +1,5 @@
 package detect
 
-import "sync"
-
 const (
 	horizon = 32 << 10 // bytes after which a sighting is forgotten; also the longest period
 	nearby  = 1 << 10  // the longest gap within a streak
@@ -30,26 +28,13 @@ type bucket [4]entry
 // sightings counts recent hashes. A full bucket forgets the entry that came first.
 type sightings struct{ buckets []bucket }
 
-var largeTables = sync.Pool{New: func() any { return new([manyBuckets]bucket) }}
-
-func (s *sightings) release() {
-	if cap(s.buckets) == manyBuckets {
-		largeTables.Put((*[manyBuckets]bucket)(s.buckets[:manyBuckets]))
-	}
-	s.buckets = nil
-}
-
 func (s *sightings) reset() {
 	s.resize(fewBuckets)
 }
 
 func (s *sightings) resize(buckets int) {
 	if cap(s.buckets) < buckets {
-		if buckets == manyBuckets {
-			s.buckets = largeTables.Get().(*[manyBuckets]bucket)[:]
-		} else {
-			s.buckets = make([]bucket, buckets)
-		}
+		s.buckets = make([]bucket, buckets)
 	}
 	s.buckets = s.buckets[:buckets]
 	clear(s.buckets)

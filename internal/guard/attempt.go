@@ -230,9 +230,6 @@ func (a *Attempt) Close() {
 	for i := range a.tracks {
 		if t := &a.tracks[i]; a.fuse == "" {
 			pool.Put(t.text)
-			if t.detector != nil {
-				t.detector.Close()
-			}
 			*t = track{}
 		}
 	}

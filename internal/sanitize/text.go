@@ -117,7 +117,7 @@ func (r *replacements) add(start, end int) {
 func (r *replacements) addLoops(start, end int, channel detect.Channel) (loops int) {
 	for {
 		piece, _, more := bytes.Cut(r.text[start:end], placeholder)
-		for _, loop := range detect.Find(channel, piece) {
+		for _, loop := range detect.Find(channel, piece, detect.Options{}) {
 			r.add(start+loop.Start, start+loop.End)
 			loops++
 		}

@@ -57,7 +57,7 @@ func judge(settings guard.Settings, p passage) result {
 // is not called waste.
 func loopsAfter(p passage, trip int) int {
 	chars := 0
-	for _, span := range detect.Find(p.channel, p.text) {
+	for _, span := range detect.Find(p.channel, p.text, detect.Options{}) {
 		if span.End > trip {
 			chars += utf8.RuneCount(p.text[max(span.Start, trip):span.End])
 		}
