@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -16,6 +17,7 @@ import (
 var (
 	hostPattern     = regexp.MustCompile(`^[a-z0-9_]([a-z0-9_.-]*[a-z0-9])?$`)
 	pathPattern     = regexp.MustCompile(`^(/[\w.~-]+)*$`)
+	endpointPattern = regexp.MustCompile(`(?i)/(chat/completions|responses|v1/(messages|completions|models))$`)
 	variablePattern = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 )
 
@@ -50,6 +52,8 @@ func ParseBaseURL(text string) (*url.URL, error) {
 	switch {
 	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "", !isPort(portOf(u)):
 		return nil, errors.New("must be an http or https URL, such as https://api.deepseek.com")
+	case strings.HasSuffix(u.Host, ":"), strings.ContainsAny(u.Host, ",;"), strings.ContainsAny(text, " {}<>\"\\"):
+		return nil, errors.New("must be one URL, with one scheme and no space, quote, backslash or placeholder")
 	case u.User != nil:
 		return nil, errors.New("must not hold a user name or password: the client's own credentials are forwarded")
 	case strings.ContainsAny(text, "?#"):
@@ -63,6 +67,9 @@ func baseURL(text string) (any, error) {
 	u, err := ParseBaseURL(text)
 	if err != nil {
 		return nil, err
+	}
+	if endpoint := endpointPattern.FindString(u.Path); endpoint != "" {
+		return nil, fmt.Errorf("must be the base URL, without %s: the client adds that", endpoint)
 	}
 	return u.String(), nil
 }

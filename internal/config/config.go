@@ -21,6 +21,8 @@ type Config struct {
 	Listen        string `mapstructure:"listen"`
 	MetricsListen string `mapstructure:"metrics_listen"`
 	Upstream      string `mapstructure:"upstream"`
+	// Provider is one of provider.Names.
+	Provider string `mapstructure:"provider"`
 	// MessagesPrefix is "auto", empty, or a path to put in front of /v1/messages.
 	MessagesPrefix string   `mapstructure:"messages_prefix"`
 	AllowedHosts   []string `mapstructure:"allowed_hosts"`
@@ -45,6 +47,10 @@ type Config struct {
 	Sanitize      Sanitize      `mapstructure:"sanitize"`
 	Limits        Limits        `mapstructure:"limits"`
 	Log           Log           `mapstructure:"log"`
+	Status        Status        `mapstructure:"status"`
+
+	// Routes are tried in order; see RouteFor.
+	Routes []Route `mapstructure:"-"`
 }
 
 // Fuses are the limits of one attempt. Zero switches a limit off.
@@ -55,6 +61,11 @@ type Fuses struct {
 	MaxThinkingChars    int           `mapstructure:"max_thinking_chars"`
 	UnitRepeats         int           `mapstructure:"unit_repeats"`
 	HardCapChars        int           `mapstructure:"hard_cap_chars"`
+	EmptyAnswer         bool          `mapstructure:"empty_answer"`
+	LeakedCall          bool          `mapstructure:"leaked_call"`
+	Stall               bool          `mapstructure:"stall"`
+	// StallTimeout, if zero, leaves the limit to the provider: 60 s where it streams calls, and none elsewhere.
+	StallTimeout time.Duration `mapstructure:"stall_timeout"`
 }
 
 // DisabledRules names the detector's rules that are off in each channel.
@@ -78,13 +89,15 @@ type Hold struct {
 type Recovery struct {
 	MaxRetries        int           `mapstructure:"max_retries"`
 	FirstEventTimeout time.Duration `mapstructure:"first_event_timeout"`
+	// Ladder has names from provider.Remedies. Empty is the provider's own.
+	Ladder []string `mapstructure:"ladder"`
 }
 
 // Fallback is where the second retry goes, if anywhere.
 type Fallback struct {
 	Model    string `mapstructure:"model"`
 	Upstream string `mapstructure:"upstream"`
-	// KeyEnv names the environment variable that holds the fallback's key.
+	// KeyEnv names the environment variable that holds the fallback's key. In a route it may be empty.
 	KeyEnv string `mapstructure:"key_env"`
 }
 
@@ -113,4 +126,10 @@ type Limits struct {
 type Log struct {
 	Level  string `mapstructure:"level"`
 	Format string `mapstructure:"format"`
+}
+
+// Status governs the status page.
+type Status struct {
+	// TokenEnv names the environment variable that holds the token which unlocks excerpts.
+	TokenEnv string `mapstructure:"token_env"`
 }

@@ -1,6 +1,10 @@
 package config
 
-import "time"
+import (
+	"time"
+
+	"loopproxy/internal/provider"
+)
 
 // Presets, each a set of defaults for the fuses.
 const (
@@ -21,6 +25,7 @@ func Default() Config {
 	return Config{
 		Listen:            "127.0.0.1:8787",
 		Upstream:          "https://api.deepseek.com",
+		Provider:          provider.Auto,
 		MessagesPrefix:    MessagesPrefixAuto,
 		Preset:            PresetDefault,
 		Mode:              ModeEnforce,
@@ -35,6 +40,9 @@ func Default() Config {
 			ReasoningIsProgress: true,
 			MaxThinkingTokens:   131_072,
 			HardCapChars:        1_000_000,
+			EmptyAnswer:         true,
+			LeakedCall:          true,
+			Stall:               true,
 		},
 		Hold: Hold{
 			Max:       20 * time.Second,
@@ -44,7 +52,7 @@ func Default() Config {
 		},
 		Recovery: Recovery{MaxRetries: 3, FirstEventTimeout: 2 * time.Minute},
 		Fallback: Fallback{KeyEnv: "LOOPPROXY_FALLBACK_KEY"},
-		Steps:    Steps{Enabled: true},
+		Steps:    Steps{Enabled: true, StopAfter: 50},
 		Sanitize: Sanitize{Enabled: true},
 		Limits: Limits{
 			RequestBytes:      64 * mebibyte,
@@ -54,7 +62,8 @@ func Default() Config {
 			ClientTimeout:     time.Minute,
 			UpstreamTimeout:   15 * time.Minute,
 		},
-		Log: Log{Level: "info", Format: "auto"},
+		Log:    Log{Level: "info", Format: "auto"},
+		Status: Status{TokenEnv: "LOOPPROXY_STATUS_TOKEN"},
 	}
 }
 
@@ -68,3 +77,6 @@ func Strict() Config {
 	c.Fuses.HardCapChars = 200_000
 	return c
 }
+
+// strictKeys names the keys that the strict preset changes.
+func strictKeys() []string { return Changed(Default(), Strict()) }

@@ -3,23 +3,21 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 )
 
-// serviceLink matches the variables that Kubernetes gives every pod for a Service whose name begins with loopproxy.
-var serviceLink = regexp.MustCompile(`_(SERVICE_(HOST|PORT(_\w+)?)|PORT(_\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?)?)$`)
-
 // environment holds variables by their names in capitals, since Windows ignores case.
+// Of two spellings, the one in capitals counts.
 type environment map[string]string
 
 func newEnvironment(pairs []string) environment {
 	env := environment{}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		env[strings.ToUpper(name)] = strings.TrimSpace(value)
+		capitals := strings.ToUpper(name)
+		if _, taken := env[capitals]; !taken || name == capitals {
+			env[capitals] = strings.TrimSpace(value)
+		}
 	}
 	return env
 }
@@ -33,33 +31,6 @@ func (env environment) settings() []Setting {
 		}
 	}
 	return settings
-}
-
-// checkNames refuses each variable with our prefix that means nothing to us.
-func (env environment) checkNames(keyVariable string) error {
-	others := []string{FileVariable, keyVariable, Default().Fallback.KeyEnv}
-	var faults []error
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if !strings.HasPrefix(name, EnvPrefix) || slices.Contains(others, name) || serviceLink.MatchString(name) {
-			continue
-		}
-		if _, ok := findKey(func(k key) bool { return k.variable() == name }); !ok {
-			faults = append(faults, fmt.Errorf("unknown variable %s%s", name, suggest(name, key.variable)))
-		}
-	}
-	return errors.Join(faults...)
-}
-
-// ignored explains the variables that look as if they did something.
-func (env environment) ignored() []string {
-	var notes []string
-	if env["DSH_THINKING_GUARD_DISABLED"] != "" {
-		notes = append(notes, "DSH_THINKING_GUARD_DISABLED switches off the plugin, not loopproxy; for that, set mode to off")
-	}
-	if isPort(env[EnvPrefix+"PORT"]) { // Kubernetes puts a URL there, so a number is a person's guess
-		notes = append(notes, "LOOPPROXY_PORT is ignored; to choose the port, set LOOPPROXY_LISTEN")
-	}
-	return notes
 }
 
 // pluginSettings translates the variables of dsh-thinking-guard.

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/spf13/cast"
-	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -30,79 +28,68 @@ func readFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func parseFile(path string) (*viper.Viper, error) {
+// fromFile reads the config file, if one is named. The state is what was parsed.
+func fromFile(path string) (document, fileState, error) {
+	if path == "" {
+		return document{}, fileState{}, nil
+	}
+	source := "file " + path
 	raw, err := readFile(path)
+	state := fileState{string(raw), err == nil}
+	var root *yaml.Node
+	if err == nil {
+		root, err = parseFile(path, raw)
+	}
+	if err != nil {
+		return document{}, state, fmt.Errorf("config %s: %w", source, err)
+	}
+	doc, err := decode(root, source)
+	return doc, state, err
+}
+
+// parseFile returns the file's tree, in which each value is still as it was written, or nil if it has none.
+func parseFile(path string, raw []byte) (*yaml.Node, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	if err != nil {
 		return nil, err
 	}
-	v := viper.New()
-	v.SetConfigType("yaml") // which reads JSON too
 	if strings.EqualFold(filepath.Ext(path), ".toml") {
-		v.SetConfigType("toml")
+		return parseTOML(text)
 	}
-	err = v.ReadConfig(transform.NewReader(bytes.NewReader(raw), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err != nil {
-		return nil, describeSyntax(errors.Unwrap(err)) // viper's wrapper says nothing
-	}
-	return v, nil
+	return parseYAML(text) // which reads JSON too
 }
 
-// notMapping matches YAML's complaint about a file that is one bare value. It quotes the value, which may be a key.
-var notMapping = regexp.MustCompile(`cannot unmarshal .*`)
-
-func describeSyntax(err error) error {
-	var toml interface{ Position() (line, column int) }
-	if errors.As(err, &toml) {
-		line, _ := toml.Position()
-		return fmt.Errorf("line %d: %w", line, err)
-	}
-	return errors.New(notMapping.ReplaceAllString(err.Error(), `expected "key: value"`))
-}
-
-// fromFile lists what the file sets. Unknown keys are listed too, to be refused with the other faults.
-func fromFile(path string) ([]Setting, error) {
-	if path == "" {
-		return nil, nil
-	}
-	source := "file " + path
-	v, err := parseFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("config %s: %w", source, err)
-	}
-	var settings []Setting
-	var faults []error
-	for _, name := range slices.Sorted(slices.Values(v.AllKeys())) {
-		value := v.Get(name)
-		if value == nil && isSection(name) {
-			continue // a heading whose keys are all commented out
-		}
-		text, err := asText(value)
-		if err != nil {
-			faults = append(faults, fault(name, source, err))
+// parseYAML reads to the end of the file. The library stops after one document, and a line that is indented
+// less than the first one ends that document.
+func parseYAML(text []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil && root != nil:
+			return nil, fmt.Errorf("%w; the settings that begin at line %d end early: check the indentation there", err, root.Line)
+		case err != nil:
+			return nil, explainYAML(err)
+		case isNull(doc.Content[0]):
 			continue
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second document begins; remove the --- above it", doc.Content[0].Line)
 		}
-		settings = append(settings, Setting{Key: name, Value: text, Source: source})
-	}
-	return settings, errors.Join(faults...)
-}
-
-func isSection(name string) bool {
-	_, ok := findKey(func(k key) bool { return strings.HasPrefix(k.name, name+".") })
-	return ok
-}
-
-// asText spells a file's value as a variable would, so that one parser serves both.
-func asText(value any) (string, error) {
-	items, ok := value.([]any)
-	if !ok {
-		items = []any{value}
-	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		var err error
-		if texts[i], err = cast.ToStringE(item); err != nil {
-			return "", errors.New("must be a plain value or a list of them")
+		if root = doc.Content[0]; root.Kind != yaml.MappingNode {
+			return nil, fmt.Errorf(`line %d: expected "key: value"`, root.Line)
+		}
+		// This refuses a repeated key, and aliases that nest without end.
+		if err := root.Decode(new(any)); err != nil {
+			return nil, err
 		}
 	}
-	return strings.Join(texts, ","), nil
+}
+
+func explainYAML(err error) error {
+	if message := err.Error(); strings.Contains(message, "anchor") || strings.Contains(message, "alphabetic or numeric") {
+		return fmt.Errorf("%w; a value that begins with * needs quotes", err)
+	}
+	return err
 }

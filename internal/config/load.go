@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/viper"
 )
 
@@ -16,6 +14,13 @@ type Setting struct {
 	Key, Value string
 	// Source says where, such as "flag --mode".
 	Source string
+}
+
+// A setting is a Setting from any source. Only a file's list has other than one text.
+type setting struct {
+	key    string
+	texts  []string
+	source string
 }
 
 // Sources are the places that settings come from, the weakest first.
@@ -35,10 +40,14 @@ type Loaded struct {
 	// File is the config file that was read, if any.
 	File string
 	// Notes name the plugin variables that were applied and the variables that were ignored.
-	Notes   []string
-	sources map[string]string
-	// read is the file just before it was parsed, so that Watch misses no later change.
+	Notes []string
+	// sources says where each key that is not a default was set; routeSources has the keys that each route sets itself.
+	sources      map[string]string
+	routeSources []map[string]string
+	// read is the file as it was parsed, so that Watch misses no later change.
 	read fileState
+	// blank is set if the file sets nothing.
+	blank bool
 }
 
 // Load reads and validates the settings. Its error has a line for every fault, with the key and its source.
@@ -46,12 +55,19 @@ type Loaded struct {
 // Beside an error, the result is what the valid settings amount to, and must not be served with.
 func Load(from Sources) (Loaded, error) {
 	env := newEnvironment(from.Environ)
-	l := Loaded{File: cmp.Or(from.File, env[FileVariable]), sources: map[string]string{}}
-	l.read = snapshot(l.File)
-	file, fileErr := fromFile(l.File)
+	l := Loaded{File: cmp.Or(from.File, env[FileVariable])}
+	file, read, fileErr := fromFile(l.File)
+	l.read, l.blank = read, len(file.settings)+len(file.routes) == 0
 	plugin, pluginErr := env.pluginSettings()
-	valuesErr := l.apply(slices.Concat(file, from.Inherited, plugin, env.settings(), from.Flags))
-	if err := errors.Join(fileErr, pluginErr, valuesErr, env.checkNames(l.Fallback.KeyEnv)); err != nil {
+	settings := file.settings
+	for _, s := range slices.Concat(from.Inherited, plugin, env.settings(), from.Flags) {
+		settings = append(settings, setting{s.Key, []string{s.Value}, s.Source})
+	}
+	top, valuesErr := parseAll(keys, "", settings)
+	l.Config, l.sources = top.config(), top.sources()
+	routesErr := l.addRoutes(top, file.routes)
+	ignored, namesErr := env.strays(l.SecretVariables())
+	if err := errors.Join(fileErr, pluginErr, valuesErr, routesErr, namesErr); err != nil {
 		return l, err
 	}
 	for _, s := range plugin {
@@ -59,67 +75,60 @@ func Load(from Sources) (Loaded, error) {
 			l.Notes = append(l.Notes, fmt.Sprintf("%s sets %s to %s", s.Source, s.Key, s.Value))
 		}
 	}
-	l.Notes = append(l.Notes, env.ignored()...)
+	l.Notes = slices.Concat(l.Notes, ignored, l.shadowedModels())
 	return l, l.checkTogether()
 }
 
-// apply lays the settings, in order, over the preset that they choose.
-func (l *Loaded) apply(settings []Setting) error {
-	chosen := viper.New()
+// A choice is the typed value of a key, and where it was set.
+type choice struct {
+	value  any
+	source string
+}
+
+// choices has the keys that were set, by name.
+type choices map[string]choice
+
+// parseAll types the settings, of which the last for a key wins. In faults, the prefix goes before each key.
+func parseAll(set keySet, prefix string, settings []setting) (choices, error) {
+	chosen := choices{}
 	var faults []error
 	for _, s := range settings {
-		value, err := s.parse()
-		if err != nil {
-			faults = append(faults, fault(s.Key, s.Source, err))
-			continue
-		}
-		chosen.Set(s.Key, value)
-		l.sources[s.Key] = s.Source
-	}
-	l.Config = Default()
-	if chosen.GetString("preset") == PresetStrict {
-		l.Config = Strict()
-		for _, name := range Changed(Default(), Strict()) {
-			l.sources[name] = cmp.Or(l.sources[name], "preset strict")
+		if value, err := set.parse(s); err != nil {
+			faults = append(faults, fault(prefix+s.key, s.source, err))
+		} else {
+			chosen[s.key] = choice{value, s.source}
 		}
 	}
-	return errors.Join(append(faults, chosen.UnmarshalExact(&l.Config))...)
+	return chosen, errors.Join(faults...)
 }
 
-func (s Setting) parse() (any, error) {
-	if k, ok := findKey(func(k key) bool { return k.name == s.Key }); ok {
-		return k.parse(strings.TrimSpace(s.Value))
+func (c choices) strict() bool { return c["preset"].value == PresetStrict }
+
+// config lays the choices over the preset that they name.
+func (c choices) config() Config {
+	cfg := Default()
+	if c.strict() {
+		cfg = Strict()
 	}
-	if isSection(s.Key) {
-		return nil, errors.New("is a section and takes keys, not a value; `loopproxy config` lists them")
+	v := viper.New()
+	for name, chosen := range c {
+		v.Set(name, chosen.value)
 	}
-	return nil, errors.New("unknown key" + suggest(s.Key, func(k key) string { return k.name }))
+	_ = v.Unmarshal(&cfg) // each value has the type of its field
+	return cfg
 }
 
-// checkTogether refuses values that are each valid but contradict one another.
-func (l Loaded) checkTogether() error {
-	faults := []error{l.CheckUpstreams(l.Listen)}
-	refuse := func(name, complaint, other string) {
-		faults = append(faults, l.Fault(name, fmt.Errorf("%s %s (%s)", complaint, other, l.source(other))))
-	}
-	if l.MetricsListen == l.Listen && !strings.HasSuffix(l.Listen, ":0") {
-		refuse("metrics_listen", "must differ from", "listen")
-	}
-	if l.Limits.TotalRequestBytes < l.Limits.RequestBytes {
-		refuse("limits.total_request_bytes", "must not be less than", "limits.request_bytes")
-	}
-	return errors.Join(faults...)
-}
-
-// CheckUpstreams refuses an upstream that is the proxy itself, listening at the address.
-func (l Loaded) CheckUpstreams(address string) error {
-	check := func(name, upstream string) error {
-		if !reaches(upstream, address) {
-			return nil
+func (c choices) sources() map[string]string {
+	sources := map[string]string{}
+	if c.strict() {
+		for _, name := range strictKeys() {
+			sources[name] = "preset strict"
 		}
-		return l.Fault(name, fmt.Errorf("is loopproxy's own listen address, %s, so requests would go round in a circle", address))
 	}
-	return errors.Join(check("upstream", l.Upstream), check("fallback.upstream", l.Fallback.Upstream))
+	for name, chosen := range c {
+		sources[name] = chosen.source
+	}
+	return sources
 }
 
 // Fault puts the key and the source of its value in front of err.
@@ -129,23 +138,4 @@ func (l Loaded) source(name string) string { return cmp.Or(l.sources[name], "def
 
 func fault(name, source string, err error) error {
 	return fmt.Errorf("%s (%s): %w", name, source, err)
-}
-
-// suggest names the key that was probably meant: one a few slips away, or the same key in its section.
-func suggest(wrong string, spell func(key) string) string {
-	const maxSlips, maxName = 3, 100
-	if len(wrong) > maxName {
-		return ""
-	}
-	slips := func(k key) int {
-		if strings.HasSuffix(k.name, "."+wrong) {
-			return 0
-		}
-		return levenshtein.ComputeDistance(wrong, spell(k))
-	}
-	best := slices.MinFunc(keys, func(a, b key) int { return slips(a) - slips(b) })
-	if slips(best) > maxSlips {
-		return ""
-	}
-	return "; did you mean " + spell(best) + "?"
 }

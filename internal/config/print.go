@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -35,7 +37,32 @@ func (l Loaded) WriteYAML(w io.Writer) error {
 		}
 		fmt.Fprintln(table)
 	}
+	l.writeRoutes(table)
 	return table.Flush()
+}
+
+// writeRoutes prints only what each route sets itself, so that the rest goes on following the top level.
+func (l Loaded) writeRoutes(w io.Writer) {
+	if len(l.Routes) == 0 {
+		fmt.Fprintln(w, "routes: []")
+		return
+	}
+	fmt.Fprintln(w, "routes:")
+	for i, route := range l.Routes {
+		values, indent := route.spelled(), "  - "
+		for _, k := range routeKeys {
+			if _, own := l.routeSources[i][k.name]; own {
+				fmt.Fprintf(w, "%s%s: %s\n", indent, k.name, values[k.name])
+				indent = "    "
+			}
+		}
+	}
+}
+
+func (r Route) spelled() map[string]string {
+	values := r.Config.Spelled()
+	values["models"], values["key_env"], values["forward_key"] = spell(r.Models), spell(r.KeyEnv), spell(r.ForwardKey)
+	return values
 }
 
 // Changed names the keys whose values differ.
@@ -47,10 +74,13 @@ func Changed(a, b Config) []string {
 			names = append(names, k.name)
 		}
 	}
+	if !slices.EqualFunc(a.Routes, b.Routes, func(a, b Route) bool { return maps.Equal(a.spelled(), b.spelled()) }) {
+		names = append(names, routesKey)
+	}
 	return names
 }
 
-// Spelled gives each key's value as YAML.
+// Spelled gives each key's value as YAML, leaving out the routes.
 func (c Config) Spelled() map[string]string {
 	var tree map[string]any
 	v := viper.New()

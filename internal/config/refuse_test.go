@@ -93,7 +93,7 @@ func TestLoad_NeverEchoesASecret(t *testing.T) {
 		variables("LOOPPROXY_UPSTREAM=https://a.test/?key=" + secret),
 		variables("LOOPPROXY_FALLBACK_UPSTREAM=https://a.test/#" + secret),
 		variables("LOOPPROXY_FALLBACK_KEY_ENV=" + secret),
-		variables("LOOPPROXY_API_KEY=" + secret),
+		variables("LOOPPROXY_FALLBACK_KY=" + secret),
 		{File: writeFile(t, "c.yaml", "fallback:\n  key: "+secret)},
 		{File: writeFile(t, "c.yaml", "fallback: "+secret)},
 		{File: writeFile(t, "c.yaml", secret)},

@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"os"
 	"slices"
 
 	"go.uber.org/zap"
@@ -40,7 +42,7 @@ func (s *Server) loadAndApply() (config.Loaded, error) {
 		return cfg, err
 	}
 	// The port in use is the one from the start, whatever the file says now.
-	if err := cfg.CheckUpstreams(s.address); err != nil {
+	if err := errors.Join(cfg.CheckUpstreams(s.address), cfg.CheckKeys(os.Getenv), cfg.CheckReplaces(s.current)); err != nil {
 		return cfg, err
 	}
 	if err := prepareCaptures(cfg); err != nil {

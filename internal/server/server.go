@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -59,6 +60,9 @@ type Server struct {
 func Start(opts Options) (*Server, error) {
 	cfg, err := config.Load(opts.Sources)
 	if err != nil {
+		return nil, err
+	}
+	if err := cfg.CheckKeys(os.Getenv); err != nil {
 		return nil, err
 	}
 	s := &Server{sources: opts.Sources, started: cfg.Config, current: cfg, failed: make(chan error, 2)}

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// checkTogether refuses values that are each valid but contradict one another.
+func (l Loaded) checkTogether() error {
+	faults := []error{l.CheckUpstreams(l.Listen)}
+	refuse := func(name, complaint, other string) {
+		faults = append(faults, l.Fault(name, fmt.Errorf("%s %s (%s)", complaint, other, l.source(other))))
+	}
+	if l.MetricsListen == l.Listen && !strings.HasSuffix(l.Listen, ":0") {
+		refuse("metrics_listen", "must differ from", "listen")
+	}
+	if l.Limits.TotalRequestBytes < l.Limits.RequestBytes {
+		refuse("limits.total_request_bytes", "must not be less than", "limits.request_bytes")
+	}
+	return errors.Join(faults...)
+}
+
+// CheckUpstreams refuses an upstream that is the proxy itself, listening at the address.
+func (l Loaded) CheckUpstreams(address string) error {
+	circle := fmt.Errorf("is loopproxy's own listen address, %s, so requests would go round in a circle", address)
+	var faults []error
+	for _, name := range []string{"upstream", "fallback.upstream"} {
+		if reaches(l.url(name), address) {
+			faults = append(faults, l.Fault(name, circle))
+		}
+		for i, route := range l.Routes {
+			if l.routeSets(i, name) && reaches(route.Config.url(name), address) {
+				faults = append(faults, l.routeFault(i, name, circle))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (c Config) url(name string) string {
+	if name == "upstream" {
+		return c.Upstream
+	}
+	return c.Fallback.Upstream
+}
+
+// CheckKeys refuses a route that names a variable with no key in it. Only a proxy that serves needs the keys.
+func (l Loaded) CheckKeys(getenv func(string) string) error {
+	var faults []error
+	check := func(i int, name, variable string) {
+		if l.routeSets(i, name) && strings.TrimSpace(getenv(variable)) == "" {
+			faults = append(faults, l.routeFault(i, name, fmt.Errorf("the variable %s is unset or empty", variable)))
+		}
+	}
+	for i, route := range l.Routes {
+		check(i, "key_env", route.KeyEnv)
+		check(i, "fallback.key_env", route.Config.Fallback.KeyEnv)
+	}
+	return errors.Join(faults...)
+}
+
+// CheckReplaces refuses a reload that looks like an accident to the file: it has lost all its settings, or it would
+// send requests to the default upstream, which it does not name, that went elsewhere before.
+func (l Loaded) CheckReplaces(old Loaded) error {
+	if l.blank && !old.blank {
+		return fmt.Errorf("config file %s: has no settings any more; to go back to the defaults, restart", l.File)
+	}
+	if _, named := l.sources["upstream"]; named {
+		return nil
+	}
+	// A glob stands for its models, and the empty name for those that no glob matches.
+	models := []string{""}
+	for _, route := range slices.Concat(old.Routes, l.Routes) {
+		models = append(models, route.Models...)
+	}
+	for _, model := range models {
+		if i := l.RouteFor(model); i >= 0 && l.routeSets(i, "upstream") {
+			continue
+		}
+		if before := old.forModel(model).Upstream; before != l.Upstream {
+			return l.Fault("upstream", fmt.Errorf("requests that went to %s would go to %s; if that is meant, name it in file %s", before, l.Upstream, l.File))
+		}
+	}
+	return nil
+}
+
+func (c Config) forModel(model string) Config {
+	if i := c.RouteFor(model); i >= 0 {
+		return c.Routes[i].Config
+	}
+	return c
+}
