@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,7 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"loopproxy/internal/proxy"
+	"loopproxy/internal/detect"
+	"loopproxy/internal/receipt"
 )
 
 const (
@@ -26,13 +26,21 @@ const (
 	timeLayout = "20060102T150405.000000000Z"
 )
 
-// ownName matches only the files that Save makes: the folder may hold the user's own.
+// ownName matches only the files that save makes: the folder may hold the user's own.
 var ownName = regexp.MustCompile(`^cut-\d{8}T\d{6}\.\d{9}Z-\d+\.jsonl$`)
 
+// origin says which attempt a capture is of.
+type origin struct {
+	RequestID string `json:"request_id"`
+	Resumes   string `json:"resumes,omitempty"`
+	Attempt   int    `json:"attempt"`
+	Model     string `json:"model"`
+	Dialect   string `json:"dialect"`
+}
+
 type record struct {
-	ID      string `json:"id"`
-	Model   string `json:"model"`
-	Dialect string `json:"dialect"`
+	ID string `json:"id"`
+	origin
 	Channel string `json:"channel"`
 	// Only the channel that tripped has these three.
 	Fuse  string `json:"fuse,omitempty"`
@@ -41,8 +49,8 @@ type record struct {
 	Text  string `json:"text"`
 }
 
-// A Store writes captures. Its zero value is ready, and it is safe for concurrent use.
-type Store struct {
+// A store writes captures. Its zero value is ready, and it is safe for concurrent use.
+type store struct {
 	mu sync.Mutex
 }
 
@@ -55,13 +63,13 @@ func Prepare(dir string) error {
 	return errors.Join(file.Close(), os.Remove(file.Name()))
 }
 
-// Save writes the cut to a new file in dir, which only its owner can read, and returns the file's path.
+// save writes the trip to a new file in dir, which only its owner can read, and returns the file's path.
 // It first deletes the oldest captures, as many as it takes to stay within maxBytes.
-func (s *Store) Save(dir string, maxBytes int64, cut proxy.Cut) (string, error) {
+func (s *store) save(dir string, maxBytes int64, from origin, trip receipt.Trip) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	name := "cut-" + time.Now().UTC().Format(timeLayout)
-	content := encode(name, cut)
+	content := encode(name, from, trip)
 	room := maxBytes - int64(len(content))
 	if room < 0 {
 		return "", fmt.Errorf("the attempt takes %d bytes, more than capture_max_bytes", len(content))
@@ -87,16 +95,19 @@ func create(dir, pattern string) (*os.File, error) {
 	return os.CreateTemp(dir, pattern) // mode 0600, and never an existing file or link
 }
 
-func encode(id string, cut proxy.Cut) []byte {
+func encode(id string, from origin, trip receipt.Trip) []byte {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
 	encoder.SetEscapeHTML(false)
-	for _, channel := range slices.Sorted(maps.Keys(cut.Texts)) {
-		r := record{ID: id, Model: cut.Model, Dialect: cut.Dialect, Channel: channel, Text: cut.Texts[channel]}
-		if channel == cut.Channel {
-			r.Fuse, r.Rule, r.Onset = cut.Fuse, cut.Rule, &cut.Onset
+	for i, text := range trip.Texts {
+		channel := detect.Channel(i)
+		r := record{ID: id, origin: from, Channel: channel.String(), Text: text}
+		if channel == trip.Channel {
+			r.Fuse, r.Rule, r.Onset = trip.Fuse, trip.Rule, &trip.Onset
+		} else if text == "" {
+			continue
 		}
-		_ = encoder.Encode(r) // strings and a number, into memory
+		_ = encoder.Encode(r) // strings and numbers, into memory
 	}
 	return lines.Bytes()
 }

@@ -9,19 +9,18 @@ import (
 	"sync"
 	"testing"
 
-	"loopproxy/internal/proxy"
+	"loopproxy/internal/receipt"
 )
 
-func cutOf(reasoning string) proxy.Cut {
-	return proxy.Cut{
-		Model: "../model", Dialect: "chat", Fuse: "degenerate-loop", Rule: "counter-loop", Channel: "reasoning",
-		Texts: map[string]string{"reasoning": reasoning},
-	}
+var from = origin{RequestID: "r1", Attempt: 2, Model: "../model", Dialect: "chat"}
+
+func cutOf(reasoning string) receipt.Trip {
+	return receipt.Trip{Fuse: receipt.FuseLoop, Rule: "counter-loop", Texts: [3]string{reasoning}}
 }
 
-func mustSave(t *testing.T, dir string, maxBytes int64, cut proxy.Cut) string {
+func mustSave(t *testing.T, dir string, maxBytes int64, cut receipt.Trip) string {
 	t.Helper()
-	path, err := new(Store).Save(dir, maxBytes, cut)
+	path, err := new(store).save(dir, maxBytes, from, cut)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,12 +38,12 @@ func filesIn(t *testing.T, dir string) []string {
 
 func TestSave_WritesARecordForEachChannel(t *testing.T) {
 	cut := cutOf("好<1>\n好<2>")
-	cut.Texts["text"] = "Hello"
+	cut.Texts[1] = "Hello"
 	content, err := os.ReadFile(mustSave(t, t.TempDir(), 1<<20, cut))
 	lines := strings.Split(string(content), "\n")
 	if err != nil || len(lines) != 3 ||
 		!strings.HasSuffix(lines[0], `"channel":"reasoning","fuse":"degenerate-loop","rule":"counter-loop","onset":0,"text":"好<1>\n好<2>"}`) ||
-		!strings.HasSuffix(lines[1], `"model":"../model","dialect":"chat","channel":"text","text":"Hello"}`) {
+		!strings.HasSuffix(lines[1], `"request_id":"r1","attempt":2,"model":"../model","dialect":"chat","channel":"text","text":"Hello"}`) {
 		t.Errorf("got %s (%v)", content, err)
 	}
 }
@@ -75,7 +74,7 @@ func TestSave_DeletesOnlyItsOwnOldestFiles(t *testing.T) {
 	if got := filesIn(t, dir); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if _, err := new(Store).Save(dir, 1000, cut); err == nil || !slices.Equal(filesIn(t, dir), want) {
+	if _, err := new(store).save(dir, 1000, from, cut); err == nil || !slices.Equal(filesIn(t, dir), want) {
 		t.Errorf("an attempt over the limit must be refused and delete nothing: %v, %v", err, filesIn(t, dir))
 	}
 }
@@ -89,11 +88,11 @@ func TestSave_BoundsTheNumberOfFilesUnderConcurrentCuts(t *testing.T) {
 		}
 		file.Close()
 	}
-	var store Store
+	var shared store
 	var saves sync.WaitGroup
 	for range 8 {
 		saves.Go(func() {
-			if _, err := store.Save(dir, 1<<20, cutOf("a")); err != nil {
+			if _, err := shared.save(dir, 1<<20, from, cutOf("a")); err != nil {
 				t.Error(err)
 			}
 		})

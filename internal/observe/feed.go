@@ -2,7 +2,6 @@ package observe
 
 import (
 	"bytes"
-	"crypto/subtle"
 	"encoding/json"
 	"net"
 	"net/http"
@@ -17,9 +16,8 @@ const (
 	maxWatchers      = 32
 	feedInterval     = 500 * time.Millisecond
 	feedWriteTimeout = 10 * time.Second
-	// feedClockStep is how often an idle feed repeats itself, which keeps the
-	// connection open and the chart moving.
-	feedClockStep = 15 * time.Second
+	// beatInterval lets the page tell an idle proxy from one that has stopped answering.
+	beatInterval = 2 * time.Second
 )
 
 // status is all that the page shows without the token.
@@ -32,27 +30,17 @@ type status struct {
 	Started      time.Time `json:"started"`
 	Now          time.Time `json:"now"`
 
-	Totals
-	Open           int64 `json:"open"`
-	SavedTokens    int64 `json:"savedTokens"`
-	StepLoops      int64 `json:"stepLoops"`
-	Unguarded      int64 `json:"unguarded"`
-	UpstreamErrors int64 `json:"upstreamErrors"`
-
-	Recent  []entry  `json:"recent"`
-	Minutes []minute `json:"minutes"`
+	figures
+	Open    int64   `json:"open"`
+	Stories []story `json:"stories"`
 }
 
 func (o *Observer) status(baseURL string) status {
 	current := o.settings.Load()
-	recent, minutes := o.journal.read()
 	return status{
 		Version: o.version, BaseURL: baseURL, Mode: current.mode, ReloadFailed: current.reloadFailed,
-		Started: o.started, Now: time.Now().Truncate(feedClockStep),
-		Totals: o.Totals(), Open: o.tally.open.Load(), SavedTokens: o.tally.savedTokens.Load(),
-		StepLoops: o.tally.stepLoops.Load(), Unguarded: o.tally.unguarded.Load(),
-		UpstreamErrors: o.tally.upstreamErrors.Load(),
-		Recent:         recent, Minutes: minutes,
+		Started: o.started, Now: time.Now().Truncate(time.Minute),
+		Open: o.open.Load(), figures: o.tally.read(), Stories: o.journal.read(),
 	}
 }
 
@@ -90,10 +78,15 @@ func (o *Observer) serveFeed(w http.ResponseWriter, r *http.Request) {
 	defer ticker.Stop()
 	baseURL := o.baseURLFor(r)
 	var sent []byte
+	var sentAt time.Time
 	for {
 		data, err := json.Marshal(o.status(baseURL))
-		if err == nil && !bytes.Equal(data, sent) {
-			sent, err = data, send(session, control, data)
+		switch {
+		case err != nil:
+		case !bytes.Equal(data, sent):
+			sent, sentAt, err = data, time.Now(), send(session, control, sse.EventType{}, string(data))
+		case time.Since(sentAt) >= beatInterval:
+			sentAt, err = time.Now(), send(session, control, sse.Type("beat"), "{}")
 		}
 		if err != nil || r.Method == http.MethodHead {
 			return
@@ -108,33 +101,14 @@ func (o *Observer) serveFeed(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func send(session *sse.Session, control *http.ResponseController, data []byte) error {
+func send(session *sse.Session, control *http.ResponseController, kind sse.EventType, data string) error {
 	_ = control.SetWriteDeadline(time.Now().Add(feedWriteTimeout))
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 
-	var message sse.Message
-	message.AppendData(string(data))
+	message := sse.Message{Type: kind}
+	message.AppendData(data)
 	if err := session.Send(&message); err != nil {
 		return err
 	}
 	return session.Flush()
-}
-
-// serveExcerpts gives the holder of the token the excerpts of the trips after the
-// id in the query, or all of them.
-func (o *Observer) serveExcerpts(w http.ResponseWriter, r *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+o.token)) != 1 {
-		http.Error(w, "loopproxy: excerpts need the token in the link that is printed at start.", http.StatusForbidden)
-		return
-	}
-	after, _ := strconv.ParseUint(r.URL.Query().Get("after"), 10, 64)
-	entries, _ := o.journal.read()
-	excerpts := []excerpt{}
-	for _, e := range entries {
-		if e.ID > TripID(after) {
-			excerpts = append(excerpts, e.excerpt)
-		}
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(excerpts)
 }

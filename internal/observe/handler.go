@@ -44,6 +44,8 @@ func (o *Observer) Handler() http.Handler {
 	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(o.metrics.registry, promhttp.HandlerOpts{}))
 	router.Get("/healthz", serveOK)
 	router.Get("/readyz", o.serveReadiness)
+	// Browsers ask for these unbidden.
+	router.Get("/favicon.ico", serveFile("icon.svg", pageAssets["icon.svg"]))
 
 	router.Group(func(page chi.Router) {
 		page.Use(o.requireTrustedHost)

@@ -20,11 +20,11 @@ var (
 type metrics struct {
 	registry *prometheus.Registry
 
-	requests, tokens, trips, recoveries, scrubs, stepLoops *prometheus.CounterVec
-	unguarded, upstreamErrors, refused, reloads            *prometheus.CounterVec
-	spentTokens, savedTokens, dropped, faults              prometheus.Counter
-	duration, holds                                        *prometheus.HistogramVec
-	firstEvent                                             prometheus.Observer
+	requests, tokens, trips, recoveries, scrubs, stepLoops         *prometheus.CounterVec
+	unguarded, upstreamErrors, refused, reloads, outcomes, optOuts *prometheus.CounterVec
+	spentTokens, savedTokens, dropped, faults                      prometheus.Counter
+	duration, holds                                                *prometheus.HistogramVec
+	firstEvent                                                     prometheus.Observer
 }
 
 func newMetrics() *metrics {
@@ -38,10 +38,12 @@ func newMetrics() *metrics {
 
 func (m *metrics) describeTraffic() {
 	m.requests = m.counter("requests_total", "Client requests that have ended.", "dialect", "model", "code")
+	m.outcomes = m.counter("request_outcomes_total", "Model calls that have ended, by how.", "model", "outcome")
+	m.optOuts = m.counter("opt_outs_total", "Requests that switched the guard off or to observing.", "by")
 	m.duration = m.histogram("request_duration_seconds", "Time from a request's arrival to its end, retries included.", durationBuckets, "dialect")
 	m.firstEvent = m.histogram("first_event_seconds", "Time until a stream's first event.", firstEventBuckets).WithLabelValues()
 	m.tokens = m.counter("tokens_total", "Tokens in the usage that clients were given.", "type", "model")
-	m.unguarded = m.counter("unguarded_total", "Requests or events relayed without being guarded.", "reason")
+	m.unguarded = m.counter("unguarded_total", "Requests relayed with less guarding.", "reason")
 	m.upstreamErrors = m.counter("upstream_errors_total", "Failures of the upstream.", "kind")
 	m.refused = m.counter("refused_requests_total", "Requests that the proxy turned away or gave up on.", "reason")
 	m.faults = m.counter("faults_total", "Panics that the proxy recovered from.").WithLabelValues()
@@ -55,8 +57,8 @@ func (m *metrics) describeGuard() {
 	m.stepLoops = m.counter("step_loops_total", "Requests in which the steps of a turn were found to repeat.", "action")
 	m.holds = m.histogram("hold_duration_seconds", "Time for which events were kept from the client.", holdBuckets, "outcome")
 	m.dropped = m.counter("dropped_characters_total", "Characters of cut attempts that never reached the client.").WithLabelValues()
-	m.spentTokens = m.counter("estimated_tokens_spent_total", "Estimate of the output tokens spent on attempts that were cut.").WithLabelValues()
-	m.savedTokens = m.counter("estimated_tokens_saved_total", "Estimate of the output tokens that cut attempts would have gone on to spend.").WithLabelValues()
+	m.spentTokens = m.counter("estimated_tokens_spent_total", "Output tokens of attempts that were cut: the upstream's count, or else an estimate.").WithLabelValues()
+	m.savedTokens = m.counter("estimated_tokens_saved_total", "Upper bound on the output tokens that cut loops would have gone on to spend.").WithLabelValues()
 }
 
 // describeProcess adds the gauges, which read the Observer when they are scraped.
@@ -65,12 +67,12 @@ func (m *metrics) describeProcess(o *Observer) {
 		prometheus.Labels{"version": o.version, "goversion": runtime.Version()},
 		func() float64 { return 1 })
 	m.gauge("open_streams", "Streams that are open now.", nil,
-		func() float64 { return float64(o.tally.open.Load()) })
+		func() float64 { return float64(o.open.Load()) })
 	m.gauge("config_last_reload_successful", "0 if the last reload was refused, otherwise 1.", nil,
-		func() float64 { return oneIf(!o.settings.Load().reloadFailed) })
+		func() float64 { return float64(oneIf(!o.settings.Load().reloadFailed)) })
 	for _, mode := range modes {
 		m.gauge("mode", "1 for the mode in force, 0 for the others.", prometheus.Labels{"mode": mode},
-			func() float64 { return oneIf(o.settings.Load().mode == mode) })
+			func() float64 { return float64(oneIf(o.settings.Load().mode == mode)) })
 	}
 }
 
@@ -86,11 +88,4 @@ func (m *metrics) histogram(name, help string, buckets []float64, labels ...stri
 func (m *metrics) gauge(name, help string, labels prometheus.Labels, read func() float64) {
 	opts := prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help, ConstLabels: labels}
 	promauto.With(m.registry).NewGaugeFunc(opts, read)
-}
-
-func oneIf(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
 }

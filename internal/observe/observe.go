@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"loopproxy/internal/receipt"
 )
 
 // Options describe the process that is observed.
@@ -24,27 +26,24 @@ type Options struct {
 	// AllowedHosts are the names, besides localhost and IP addresses, under which
 	// a browser may open our pages.
 	AllowedHosts []string
+	// Token unlocks the status page's excerpts. If it is empty, one is made up.
+	Token string
 }
 
-// Totals count what has happened since the process started.
-type Totals struct {
-	Requests  int `json:"requests"`
-	Trips     int `json:"trips"`
-	Recovered int `json:"recovered"`
-	Scrubs    int `json:"scrubs"`
-}
-
-// Observer records what the proxy reports. Its methods are safe for concurrent
+// Observer is a [receipt.Observer]. Its methods are safe for concurrent
 // use. It starts no goroutine, so it needs no closing.
 type Observer struct {
 	log     *zap.Logger
 	metrics *metrics
 	journal journal
 	tally   tally
+	open    atomic.Int64
 
 	version string
 	baseURL string
 	token   string
+	// link has the token only if we made it up: an operator's own is not ours to print.
+	link    string
 	started time.Time
 
 	settings atomic.Pointer[settings]
@@ -61,22 +60,20 @@ type settings struct {
 	reloadFailed bool
 }
 
-// tally holds the status page's figures, which are cheaper to keep here than to
-// sum from the labelled metrics.
-type tally struct {
-	open, requests, trips, recovered, scrubs          atomic.Int64
-	savedTokens, stepLoops, unguarded, upstreamErrors atomic.Int64
-}
-
 // New returns an Observer with a metrics registry of its own.
 func New(opts Options) *Observer {
 	o := &Observer{
 		log:     opts.Logger,
 		version: opts.Version,
 		baseURL: strings.TrimRight(opts.BaseURL, "/"),
-		token:   rand.Text(),
+		token:   strings.TrimSpace(opts.Token),
 		started: time.Now(),
 		drained: make(chan struct{}),
+	}
+	o.link = o.baseURL + pagePath
+	if o.token == "" {
+		o.token = rand.Text()
+		o.link += "#token=" + o.token
 	}
 	if o.log == nil {
 		o.log = zap.NewNop()
@@ -87,11 +84,33 @@ func New(opts Options) *Observer {
 	return o
 }
 
-// StatusLink returns the status page's address with the token that unlocks the
-// excerpts. The token is in the fragment, which no server or access log sees.
-func (o *Observer) StatusLink() string {
-	return o.baseURL + pagePath + "#token=" + o.token
+// Begun implements [receipt.Observer].
+func (o *Observer) Begun(r *receipt.Receipt) {
+	o.open.Add(int64(oneIf(r.Guarded)))
+	o.metrics.begun(r)
+	requestLog{o.log, r}.begun()
+	o.journal.note(r, stillOpen)
 }
+
+// AttemptEnded implements [receipt.Observer].
+func (o *Observer) AttemptEnded(r *receipt.Receipt) {
+	o.metrics.attemptEnded(r)
+	requestLog{o.log, r}.attemptEnded()
+	o.journal.note(r, stillOpen)
+}
+
+// Done implements [receipt.Observer].
+func (o *Observer) Done(r *receipt.Receipt) {
+	defer o.open.Add(-int64(oneIf(r.Guarded)))
+	o.metrics.done(r)
+	requestLog{o.log, r}.done()
+	o.journal.note(r, ending(r))
+	o.tally.done(r, time.Now())
+}
+
+// StatusLink returns the status page's address. A token that we made up is in its fragment,
+// which no server or access log sees.
+func (o *Observer) StatusLink() string { return o.link }
 
 // Drain makes /readyz fail and closes the live feeds, which would otherwise hold
 // up the server's shutdown.
@@ -125,11 +144,4 @@ func (o *Observer) ReloadFailed(err error) {
 }
 
 // Totals returns the counts since the process started.
-func (o *Observer) Totals() Totals {
-	return Totals{
-		Requests:  int(o.tally.requests.Load()),
-		Trips:     int(o.tally.trips.Load()),
-		Recovered: int(o.tally.recovered.Load()),
-		Scrubs:    int(o.tally.scrubs.Load()),
-	}
-}
+func (o *Observer) Totals() Totals { return o.tally.read().Totals }

@@ -23,10 +23,16 @@ var modelLabels = []string{
 }
 
 const modelWord = `(?:deepseek|ai|chat|reasoner|coder|flash|pro|vision|exp|lite|max|mini|distill|preview|latest|free|` +
-	`claude|opus|sonnet|haiku|gpt|codex|llama|qwen\d?|glm|kimi|[vrk]?\d{1,4}[bmo]?)`
+	`claude|opus|sonnet|haiku|gpt|oss|codex|glm|kimi|minimax|mistral|devstral|gemini|instruct|thinking|small|large|plus|air|` +
+	`(?:llama|qwen|gemma|phi)\d?|[vrkam]?\d{1,4}[bmo]?)`
 
 var (
-	plainModel        = regexp.MustCompile(`(?i)^` + modelWord + `(?:[-_./:]` + modelWord + `){0,7}$`)
+	plainModel = regexp.MustCompile(`(?i)^` + modelWord + `(?:[-_./:]` + modelWord + `){0,7}$`)
+	// A part of a name is a word or two and a size. The random runs of a key are longer, or mix more.
+	namePart          = `(?:(?:[A-Z]?[a-z]{1,12}){1,3}|[A-Z]{1,5})?(?:\d{1,8}[a-zA-Z]?(?:\d{1,2}[bB])?)?`
+	shapedModel       = regexp.MustCompile(`^` + namePart + `(?:[-_./:@]` + namePart + `){0,11}$`)
+	keyLike           = regexp.MustCompile(`(?i)(?:^|\W)sk[-_]|[0-9a-z]{20}|[0-9a-f]{12}`)
+	plainClientID     = regexp.MustCompile(`^[\w.:=/+|@-]{1,128}$`)
 	plainConversation = regexp.MustCompile(`(?i)^(?:` +
 		`(?:session-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}` + // DSH, Claude Code, Codex
 		`|ses_[0-9a-z]{26}` + // OpenCode
@@ -48,7 +54,7 @@ func modelLabel(model string) string {
 	return other
 }
 
-// modelName is the model for the log and the status page: the client's spelling
+// modelName is the model for the log: the client's spelling
 // if it is made of version numbers and the usual words, or else its label.
 func modelName(model string) string {
 	if len(model) <= maxModelBytes && plainModel.MatchString(model) {
@@ -57,12 +63,36 @@ func modelName(model string) string {
 	return modelLabel(model)
 }
 
+// pageModelName is the model for a reader without the token, or "". The page keeps nothing for long,
+// so it takes any name that is made of words.
+func pageModelName(model string) string {
+	if len(model) <= maxModelBytes && shapedModel.MatchString(model) && !keyLike.MatchString(model) {
+		return model
+	}
+	if name := modelName(model); name != other {
+		return name
+	}
+	return ""
+}
+
+// clientIDName keeps an id that is one word of plain characters, and no API key.
+func clientIDName(id string) string {
+	if id == "" || plainClientID.MatchString(id) && !strings.HasPrefix(id, "sk-") {
+		return id
+	}
+	return digest(id)
+}
+
 // conversationName keeps an id in a known client's format. Any other becomes a
 // digest, by which the trips of one conversation can still be grouped.
 func conversationName(id string) string {
 	if id == "" || plainConversation.MatchString(id) {
 		return id
 	}
+	return digest(id)
+}
+
+func digest(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return "sha256:" + hex.EncodeToString(sum[:6])
 }

@@ -1,16 +1,27 @@
 package observe
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+
+	"loopproxy/internal/detect"
+	"loopproxy/internal/provider"
+	"loopproxy/internal/receipt"
+)
 
 // The values that the proxy gives our labels.
 var (
 	modes    = []string{"enforce", "observe", "off"}
 	dialects = []string{"chat", "messages", "responses", other}
-	channels = []string{"reasoning", "text", "tool_args"}
-	actions  = []string{actionRetried, actionEnded, actionObserved}
-	rules    = []string{
-		"tight-period-loop", "char-collapse-loop", "sentence-recycle", "gram-recycle",
-		"sparse-repeat", "counter-loop", "token-leak",
+	channels = names([]detect.Channel{detect.Reasoning, detect.Text, detect.ToolArgs})
+	actions  = []string{receipt.ActionRetried, receipt.ActionEnded, receipt.ActionObserved}
+	refusals = []string{"too_large", "memory", "slow_client", "bad_request", "foreign_page"}
+
+	thinkingFuses = []string{receipt.FuseTimeout, receipt.FuseVolume}
+	otherFuses    = []string{receipt.FuseHardCap, receipt.FuseEmpty, receipt.FuseLeakedCall, receipt.FuseStall}
+	failureKinds  = []string{
+		receipt.FailureConnect, receipt.FailureStatus, receipt.FailureReset,
+		receipt.FailureStall, receipt.FailureInBand, receipt.FailureUnfinished,
 	}
 )
 
@@ -19,22 +30,35 @@ var (
 // are the first of their series.
 func (m *metrics) startAtZero() {
 	noRule := []string{""}
-	create(m.trips.WithLabelValues, []string{"degenerate-loop"}, rules, channels, modelLabels, actions)
-	create(m.trips.WithLabelValues, []string{"hard-cap"}, noRule, channels, modelLabels, actions)
-	create(m.trips.WithLabelValues, []string{"thinking-only-timeout", "thinking-volume"}, noRule, []string{"reasoning"}, modelLabels, actions)
+	create(m.trips.WithLabelValues, []string{receipt.FuseLoop}, names(detect.Rules()), channels, modelLabels, actions)
+	create(m.trips.WithLabelValues, otherFuses, noRule, channels, modelLabels, actions)
+	create(m.trips.WithLabelValues, thinkingFuses, noRule, []string{detect.Reasoning.String()}, modelLabels, actions)
 
-	create(m.recoveries.WithLabelValues, []string{"0", "1", "2", "3"}, []string{outcomeRecovered, outcomeLooped, outcomeFailed})
-	create(m.scrubs.WithLabelValues, []string{"loop", "marker", "token", "copy"})
-	create(m.stepLoops.WithLabelValues, []string{"nudged", "stopped", actionObserved})
-	create(m.holds.WithLabelValues, []string{"released", "expired", "dropped"})
+	for _, remedy := range provider.Remedies {
+		create(m.recoveries.WithLabelValues, []string{levelOf(remedy)}, []string{retryRecovered, retryLooped, retryFailed})
+	}
+	for _, scrub := range scrubCounts(receipt.Scrubs{}) {
+		m.scrubs.WithLabelValues(scrub.kind)
+	}
+	create(m.stepLoops.WithLabelValues, []string{stepsNudged, stepsStopped, receipt.ActionObserved})
+	create(m.holds.WithLabelValues, []string{receipt.HoldReleased, receipt.HoldExpired, receipt.HoldDropped})
 
+	create(m.outcomes.WithLabelValues, modelLabels, names(receipt.Outcomes))
+	create(m.optOuts.WithLabelValues, []string{"header", "message"})
 	create(m.requests.WithLabelValues, dialects, modelLabels, []string{"200"})
 	create(m.duration.WithLabelValues, dialects)
 	create(m.tokens.WithLabelValues, []string{"input", "output"}, modelLabels)
-	create(m.unguarded.WithLabelValues, UnguardedReasons)
-	create(m.upstreamErrors.WithLabelValues, []string{"connect", "status", "reset", "stall", "in_band"})
-	create(m.refused.WithLabelValues, []string{"too_large", "memory", "slow_client", "bad_request"})
+	create(m.unguarded.WithLabelValues, names(receipt.UnguardedReasons))
+	create(m.upstreamErrors.WithLabelValues, failureKinds)
+	create(m.refused.WithLabelValues, refusals)
 	create(m.reloads.WithLabelValues, []string{"applied", "refused"})
+}
+
+func names[T any](values []T) (all []string) {
+	for _, value := range values {
+		all = append(all, fmt.Sprint(value))
+	}
+	return all
 }
 
 // create calls series with every combination of one value for each label.

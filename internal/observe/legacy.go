@@ -2,8 +2,6 @@ package observe
 
 import (
 	"fmt"
-	"net/http"
-	"strconv"
 	"time"
 
 	"go.uber.org/zap"
@@ -21,15 +19,6 @@ const (
 	UnguardedFault        = "fault"
 )
 
-// UnguardedReasons lists what [Observer.Unguarded] takes.
-var UnguardedReasons = []string{
-	UnguardedNotJSON, UnguardedChoices, UnguardedNonStreaming, UnguardedUnknownEvent,
-	UnguardedLargeEvent, UnguardedEncoding, UnguardedNotStream, UnguardedFault,
-}
-
-// statusClientLeft is nginx's code for a client that did not wait for its answer.
-const statusClientLeft = 499
-
 // Request is a finished client request, however many attempts it took.
 type Request struct {
 	// Dialect is chat, messages, responses or other.
@@ -44,15 +33,15 @@ type Request struct {
 }
 
 // StreamOpened counts a stream as open until the matching [Observer.StreamClosed].
-func (o *Observer) StreamOpened() { o.tally.open.Add(1) }
+func (o *Observer) StreamOpened() { o.open.Add(1) }
 
 // StreamClosed undoes [Observer.StreamOpened].
-func (o *Observer) StreamClosed() { o.tally.open.Add(-1) }
+func (o *Observer) StreamClosed() { o.open.Add(-1) }
 
 // Request records a request once, at its end.
 func (o *Observer) Request(r Request) {
 	model := modelLabel(r.Model)
-	o.tally.requests.Add(1)
+	o.tally.add(func(t *Totals) { t.Requests++; t.Guarded++ })
 	o.metrics.requests.WithLabelValues(r.Dialect, model, codeLabel(r.Status)).Inc()
 	o.metrics.duration.WithLabelValues(r.Dialect).Observe(r.Duration.Seconds())
 	o.metrics.tokens.WithLabelValues("input", model).Add(amount(r.InputTokens))
@@ -66,24 +55,8 @@ func (o *Observer) Request(r Request) {
 	}
 }
 
-func codeLabel(status int) string {
-	switch {
-	case status == 0, status == statusClientLeft:
-		return strconv.Itoa(statusClientLeft)
-	case http.StatusText(status) == "":
-		return other
-	default:
-		return strconv.Itoa(status)
-	}
-}
-
-// amount makes a figure from the upstream safe for a counter, which panics when
-// it is asked to fall.
-func amount(n int) float64 { return float64(max(n, 0)) }
-
 // Unguarded records traffic that was relayed unread, for one of [UnguardedReasons].
 func (o *Observer) Unguarded(reason string) {
-	o.tally.unguarded.Add(1)
 	o.metrics.unguarded.WithLabelValues(reason).Inc()
 	o.log.Debug("relayed unguarded", zap.String("reason", reason))
 }
@@ -94,7 +67,7 @@ func (o *Observer) Scrubs(kind string, n int) {
 	if n <= 0 {
 		return
 	}
-	o.tally.scrubs.Add(int64(n))
+	o.tally.add(func(t *Totals) { t.Scrubs += n })
 	o.metrics.scrubs.WithLabelValues(kind).Add(float64(n))
 	o.log.Debug("history scrubbed", zap.String("kind", kind), zap.Int("count", n))
 }
@@ -102,7 +75,6 @@ func (o *Observer) Scrubs(kind string, n int) {
 // StepLoop records a turn whose steps repeat. The action is nudged, stopped or
 // observed.
 func (o *Observer) StepLoop(action string, repeats int, conversation string) {
-	o.tally.stepLoops.Add(1)
 	o.metrics.stepLoops.WithLabelValues(action).Inc()
 	o.log.Warn("steps repeat", zap.String("action", action), zap.Int("repeats", repeats),
 		zap.String("conversation", conversationName(conversation)))
@@ -118,7 +90,6 @@ func (o *Observer) Hold(outcome string, d time.Duration) {
 // reset, stall or in_band. err may be nil; it is logged, so it must hold no URL
 // and nothing that the upstream or the client wrote.
 func (o *Observer) UpstreamError(kind string, err error) {
-	o.tally.upstreamErrors.Add(1)
 	o.metrics.upstreamErrors.WithLabelValues(kind).Inc()
 	o.log.Warn("upstream failed", zap.String("kind", kind), zap.Error(err))
 }
@@ -141,4 +112,87 @@ func (o *Observer) Fault(where string, recovered any) {
 	o.metrics.faults.Inc()
 	o.log.Error("internal fault", zap.String("where", where),
 		zap.String("type", fmt.Sprintf("%T", recovered)), zap.StackSkip("stack", 1))
+}
+
+// TripID numbers the trips of one process, from 1.
+type TripID uint64
+
+// Trip is a fuse that blew. Positions and lengths are in code points.
+type Trip struct {
+	Fuse string
+	// Rule is empty unless the fuse is degenerate-loop.
+	Rule    string
+	Channel string
+	// Model and Conversation are as the client sent them.
+	Model        string
+	Conversation string
+	// Action is retried, ended or observed.
+	Action  string
+	Dialect string
+
+	// Attempt counts from 1.
+	Attempt  int
+	Position int
+	Onset    int
+	Dropped  int
+	// SpentTokens and SavedTokens are estimates. They are not counted for a trip
+	// that was only observed, since nothing was cut.
+	SpentTokens int
+	SavedTokens int
+
+	// Before and Repeating are the text on either side of the onset. They are
+	// shown to the holder of the status link and never logged.
+	Before    string
+	Repeating string
+}
+
+// Trip records a trip, and returns the id by which [Observer.Recovery] refers to it.
+func (o *Observer) Trip(t Trip) TripID {
+	o.tally.add(func(t *Totals) { t.Trips++ })
+	o.metrics.trips.WithLabelValues(t.Fuse, t.Rule, t.Channel, modelLabel(t.Model), t.Action).Inc()
+	if t.Action != "observed" {
+		o.metrics.spentTokens.Add(amount(t.SpentTokens))
+		o.metrics.dropped.Add(amount(t.Dropped))
+	}
+	// Without the proxy there would have been no retry, so cutting one saves nothing.
+	if t.Action != "observed" && t.Attempt <= 1 {
+		o.metrics.savedTokens.Add(amount(t.SavedTokens))
+	}
+
+	t.Model, t.Conversation = modelName(t.Model), conversationName(t.Conversation)
+	id := TripID(1)
+	o.log.Warn("trip",
+		zap.Uint64("id", uint64(id)), zap.String("action", t.Action),
+		zap.String("fuse", t.Fuse), zap.String("rule", t.Rule), zap.String("channel", t.Channel),
+		zap.Int("position", t.Position), zap.Int("onset", t.Onset), zap.Int("dropped", t.Dropped),
+		zap.Int("attempt", t.Attempt), zap.String("dialect", t.Dialect),
+		zap.String("model", t.Model), zap.String("conversation", t.Conversation))
+	return id
+}
+
+// Recovery records how the retry after a trip went. The level is "1", "2" or "3",
+// or "0" for a request repeated unchanged. The outcome is recovered, looped or
+// failed. The cause of a failure is published, so it must be in our own words.
+func (o *Observer) Recovery(id TripID, level, outcome, cause string) {
+	if outcome == retryRecovered {
+		o.tally.add(func(t *Totals) { t.Recovered++ })
+	}
+	o.metrics.recoveries.WithLabelValues(level, outcome).Inc()
+
+	fields := []zap.Field{zap.Uint64("id", uint64(id)), zap.String("retry_level", level)}
+	switch outcome {
+	case retryRecovered:
+		o.log.Info("retry recovered", fields...)
+	case retryFailed:
+		o.log.Warn("retry failed", append(fields, zap.String("cause", cause))...)
+	default:
+		// The next trip's own line says the same.
+		o.log.Debug("retry looped", fields...)
+	}
+}
+
+func (t *tally) add(change func(*Totals)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.Totals)
 }
