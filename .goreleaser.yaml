@@ -18,8 +18,7 @@ archives:
         formats: [zip]
     files:
       - LICENSE
-      - README*.md
-      - CHANGELOG*.md
+      - "*.md"
       - docs
       - deploy/grafana
       - deploy/kubernetes
@@ -43,7 +42,16 @@ nfpms:
       - {src: bin/completions/loopproxy.zsh, dst: /usr/share/zsh/vendor-completions/_loopproxy}
       - {src: bin/completions/loopproxy.fish, dst: /usr/share/fish/vendor_completions.d/loopproxy.fish}
       - {src: LICENSE, dst: /usr/share/doc/loopproxy/copyright}
-      - {src: docs, dst: /usr/share/doc/loopproxy, type: tree}
+      # Laid out as in the source, so that the links between these files hold.
+      - {src: LICENSE, dst: /usr/share/doc/loopproxy/LICENSE}
+      - {src: "*.md", dst: /usr/share/doc/loopproxy/}
+      - {src: docs, dst: /usr/share/doc/loopproxy/docs, type: tree}
+      - {src: deploy/grafana, dst: /usr/share/doc/loopproxy/deploy/grafana, type: tree}
+      - {src: deploy/kubernetes, dst: /usr/share/doc/loopproxy/deploy/kubernetes, type: tree}
+      - {src: deploy/launchd, dst: /usr/share/doc/loopproxy/deploy/launchd, type: tree}
+      - {src: deploy/prometheus, dst: /usr/share/doc/loopproxy/deploy/prometheus, type: tree}
+      - {src: deploy/systemd, dst: /usr/share/doc/loopproxy/deploy/systemd, type: tree}
+      - {src: deploy/windows, dst: /usr/share/doc/loopproxy/deploy/windows, type: tree}
     scripts:
       postinstall: deploy/deb/postinst
       preremove: deploy/deb/prerm

@@ -1,6 +1,7 @@
-# The nearest v* tag, or else the commit, in a form that dpkg accepts.
-VERSION  ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | cut -c2- | grep . \
-	|| echo 0.0.0-dev$$(git log -1 --format=+%h 2>/dev/null))
+# The nearest v* tag, with any later commits after a +, or else the count of commits. dpkg sorts these in order.
+VERSION  ?= $(shell git describe --tags --match 'v[0-9]*' --long --dirty=.dirty 2>/dev/null \
+	| sed -E 's/^v//; s/-0-g[0-9a-f]+$$//; s/-([0-9]+)-(g[0-9a-f]+(\.dirty)?)$$/+\1.\2/' | grep . \
+	|| echo 0.0.0-dev.$$(git rev-list --count HEAD 2>/dev/null || echo 0)$$(git log -1 --format=+%h 2>/dev/null))
 FUZZTIME ?= 10s
 
 BUILD_FLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'

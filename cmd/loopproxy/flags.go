@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"loopproxy/internal/config"
+	"loopproxy/internal/provider"
 )
 
 // A settingFlag sets one key of the configuration.
@@ -20,13 +21,14 @@ var (
 	listenFlag        = settingFlag{key: "listen", usage: "`host:port` that clients call"}
 	metricsListenFlag = settingFlag{key: "metrics_listen", usage: "a second `host:port`, for metrics, probes and the status page only"}
 	upstreamFlag      = settingFlag{key: "upstream", usage: "`URL` of the API"}
+	providerFlag      = settingFlag{"provider", "the kind of host, such as vllm or ollama; auto goes by its name", provider.Names()}
 	modeFlag          = settingFlag{"mode", "enforce cuts loops, observe only reports them, off only relays", []string{"enforce", "observe", "off"}}
 	presetFlag        = settingFlag{"preset", "default, or strict for the limits of the DSH plugins", []string{"default", "strict"}}
 	sensitivityFlag   = settingFlag{"sensitivity", "low, normal or high; a higher one cuts sooner", []string{"low", "normal", "high"}}
 	endingFlag        = settingFlag{"ending", "how a loop that is not recovered ends: notice or error", []string{"notice", "error"}}
 	logLevelFlag      = settingFlag{"log.level", "debug, info, warn or error", []string{"debug", "info", "warn", "error"}}
 
-	guardFlags = []settingFlag{upstreamFlag, modeFlag, presetFlag, sensitivityFlag, endingFlag, logLevelFlag}
+	guardFlags = []settingFlag{upstreamFlag, providerFlag, modeFlag, presetFlag, sensitivityFlag, endingFlag, logLevelFlag}
 	serveFlags = append([]settingFlag{listenFlag, metricsListenFlag}, guardFlags...)
 )
 

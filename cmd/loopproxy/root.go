@@ -29,7 +29,7 @@ With no command, it serves.`
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newServeCommand(), newRunCommand(), newScanCommand(), newDemoCommand(),
+		newServeCommand(), newSuperviseCommand(), newRunCommand(), newScanCommand(), newDemoCommand(),
 		newConfigCommand(), newHealthcheckCommand(), newVersionCommand(),
 	)
 	return root

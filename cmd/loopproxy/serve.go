@@ -11,6 +11,7 @@ import (
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/server"
+	"loopproxy/internal/server/supervisor"
 	"loopproxy/internal/terminal"
 	"loopproxy/internal/wrap"
 )
@@ -20,7 +21,8 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the proxy",
 		Long: `Run the proxy until SIGTERM or Ctrl-C, which let open requests finish; a second
-signal stops it at once. SIGHUP, or a change to the config file, reloads the settings.`,
+signal stops it at once. SIGHUP, or a change to the config file, reloads the settings.
+To restart, send SIGTERM and start the next proxy without waiting for this one.`,
 		Args: cobra.NoArgs,
 	}
 	sources := addSettingFlags(cmd, serveFlags...)
@@ -43,28 +45,35 @@ func serve(sources config.Sources) error {
 		fmt.Fprintf(os.Stderr, "\n  Give your client  %s=%s\n  Status page       %s\n\n",
 			wrap.BaseURLVariable, proxy.URL, proxy.Observer.StatusLink())
 	}
+	dismissed := supervisor.Dismissed()
 	for {
 		select {
 		case <-reload:
 			proxy.Reload()
 		case err := <-proxy.Failed():
-			return errors.Join(err, drain(proxy, stop))
+			return errors.Join(err, drain(proxy, stop, 1))
 		case <-stop:
-			return drain(proxy, stop)
+			return drain(proxy, stop, 1)
+		case <-dismissed:
+			// The signal that the supervisor got may be on its way here too.
+			return drain(proxy, stop, 2)
 		}
 	}
 }
 
-func drain(proxy *server.Server, stop <-chan os.Signal) error {
+// drain gives up waiting after so many more signals.
+func drain(proxy *server.Server, stop <-chan os.Signal, signals int) error {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		proxy.Drain()
 	}()
-	select {
-	case <-drained:
-		return nil
-	case <-stop:
-		return exitStatus{exitNegative, errors.New("stopped without waiting for open requests")}
+	for range signals {
+		select {
+		case <-drained:
+			return nil
+		case <-stop:
+		}
 	}
+	return exitStatus{exitNegative, errors.New("stopped without waiting for open requests")}
 }

@@ -39,8 +39,8 @@ type settings struct {
 // settings fails the test unless the program accepts every flag and variable without remark.
 func (l launch) settings(t *testing.T) settings {
 	t.Helper()
-	if l.args[0] != "serve" {
-		t.Fatalf("the command is %q, want serve", l.args)
+	if l.args[0] != "serve" && l.args[0] != "supervise" {
+		t.Fatalf("the command is %q, want serve or supervise", l.args)
 	}
 	var remarks strings.Builder
 	cmd := exec.Command(binary, append([]string{"config"}, l.args[1:]...)...)

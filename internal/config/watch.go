@@ -7,28 +7,34 @@ import (
 
 const pollInterval = time.Second
 
-// Watch calls changed each time the config file's content changes, until ctx ends.
+// Watch loads the settings again each time the config file's content changes or a reload is asked for, and gives
+// them to loaded, until ctx ends.
 //
-// It polls, because file events miss the swapped links of a ConfigMap and some bind mounts. A change counts
-// once two polls agree, so that a file caught half written is not taken for the new settings.
-func (l Loaded) Watch(ctx context.Context, changed func()) {
-	if l.File == "" {
-		return
-	}
+// It polls, because file events miss the swapped links of a ConfigMap and some bind mounts. New content counts
+// once two polls agree, even when asked, so that a file caught half written is not taken for the new settings.
+func (l Loaded) Watch(ctx context.Context, from Sources, asked <-chan struct{}, loaded func(Loaded, error)) {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	for previous, reported := l.read, l.read; ; {
+	for polled, reported, due := l.read, l.read, false; ; {
+		settled := reported
 		select {
 		case <-ctx.Done():
 			return
+		case <-asked:
+			due = true
 		case <-ticker.C:
+			previous := polled
+			if polled = snapshot(l.File); polled == previous {
+				settled = polled
+			}
 		}
-		current := snapshot(l.File)
-		if current == previous && current != reported {
-			reported = current
-			changed()
+		if !due && settled == reported {
+			continue
 		}
-		previous = current
+		if next, err := Load(from); next.read == settled {
+			reported, due = settled, false
+			loaded(next, err)
+		}
 	}
 }
 
@@ -38,6 +44,9 @@ type fileState struct {
 }
 
 func snapshot(path string) fileState {
+	if path == "" {
+		return fileState{}
+	}
 	content, err := readFile(path)
 	return fileState{string(content), err == nil}
 }

@@ -11,7 +11,7 @@ import (
 const abortGrace = 2 * time.Second
 
 // Drain refuses new connections and waits for open requests, for drain_timeout at most, and then closes.
-// The metrics listener answers until the end, so a probe sees /readyz fail and /healthz pass.
+// The metrics listener answers until the end, so a probe sees /readyz fail and /healthz pass, unless a successor wants it.
 func (s *Server) Drain() {
 	s.mu.Lock()
 	timeout := s.current.DrainTimeout
@@ -19,6 +19,9 @@ func (s *Server) Drain() {
 
 	s.Observer.Drain()
 	s.log.Info("draining; a second signal stops at once", zap.Duration("timeout", timeout))
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	s.main.RegisterOnShutdown(func() { s.yieldMetrics(ctx) })
 	if !s.awaitRequests(timeout) {
 		s.log.Warn("drain_timeout has passed; ending the open requests")
 	}

@@ -11,13 +11,13 @@ import (
 
 // listen opens both ports or neither. metrics is nil unless it is configured.
 func listen(cfg config.Loaded) (main, metrics net.Listener, err error) {
-	if main, err = net.Listen("tcp", cfg.Listen); err != nil {
+	if main, err = listenSoon(cfg.Listen); err != nil {
 		return nil, nil, cfg.Fault("listen", err)
 	}
 	if cfg.MetricsListen == "" {
 		return main, nil, nil
 	}
-	if metrics, err = net.Listen("tcp", cfg.MetricsListen); err != nil {
+	if metrics, err = listenAfterDrain(cfg.MetricsListen); err != nil {
 		return nil, nil, errors.Join(cfg.Fault("metrics_listen", err), main.Close())
 	}
 	return main, metrics, nil
@@ -41,9 +41,13 @@ func withPort(address string, listener net.Listener) string {
 
 // LocalURL returns the URL by which this machine reaches a valid listen address.
 func LocalURL(address string) string {
+	return (&url.URL{Scheme: "http", Host: localAddress(address)}).String()
+}
+
+func localAddress(address string) string {
 	host, port, _ := net.SplitHostPort(address)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1" // Go listens on both IP versions for any of these
 	}
-	return (&url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}).String()
+	return net.JoinHostPort(host, port)
 }

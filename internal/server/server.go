@@ -2,6 +2,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,7 +40,6 @@ type Server struct {
 	URL      string
 	Observer *observe.Observer
 
-	sources  config.Sources
 	log      *zap.Logger
 	level    zap.AtomicLevel
 	proxy    *proxy.Proxy
@@ -47,12 +47,13 @@ type Server struct {
 	main     *http.Server
 	metrics  *http.Server
 	failed   chan error
+	reloads  chan struct{}
 	started  config.Config
 	address  string
 	// stopWatching ends the watch on the config file.
 	stopWatching func()
 
-	mu      sync.Mutex // guards current, and keeps reloads in order
+	mu      sync.Mutex // guards current
 	current config.Loaded
 }
 
@@ -65,7 +66,7 @@ func Start(opts Options) (*Server, error) {
 	if err := cfg.CheckKeys(os.Getenv); err != nil {
 		return nil, err
 	}
-	s := &Server{sources: opts.Sources, started: cfg.Config, current: cfg, failed: make(chan error, 2)}
+	s := &Server{started: cfg.Config, current: cfg, failed: make(chan error, 2), reloads: make(chan struct{}, 1)}
 	if s.log, s.level, err = observe.NewLogger(opts.Log, cfg.Log.Level, cfg.Log.Format); err != nil {
 		return nil, err
 	}
@@ -80,6 +81,7 @@ func Start(opts Options) (*Server, error) {
 	s.URL = LocalURL(s.address)
 	s.Observer = observe.New(observe.Options{
 		Logger: s.log, Version: opts.Version, BaseURL: s.URL, Mode: cfg.Mode, AllowedHosts: cfg.AllowedHosts,
+		Token: os.Getenv(cfg.Status.TokenEnv),
 	})
 	limitMemory(s.log)
 	own := s.Observer.Handler()
@@ -87,7 +89,9 @@ func Start(opts Options) (*Server, error) {
 		return nil, errors.Join(err, closeAll(main, metrics))
 	}
 	redirectStandardLog(s.log)
-	s.watch(cfg)
+	ctx, cancel := context.WithCancel(context.Background())
+	s.stopWatching = cancel
+	go cfg.Watch(ctx, opts.Sources, s.reloads, s.apply)
 	s.main, s.metrics = s.serve(main, s.proxy), s.serve(metrics, own)
 	s.announce(cfg, metrics, opts.Version)
 	return s, nil
@@ -115,6 +119,9 @@ func (s *Server) announce(cfg config.Loaded, metrics net.Listener, version strin
 	fields := []zap.Field{
 		zap.String("url", s.URL), zap.String("upstream", cfg.Upstream),
 		zap.String("mode", cfg.Mode), zap.String("preset", cfg.Preset), zap.String("version", version),
+	}
+	if len(cfg.Routes) > 0 {
+		fields = append(fields, zap.Strings("routes", cfg.Upstreams()))
 	}
 	if metrics != nil {
 		fields = append(fields, zap.String("metrics_url", LocalURL(withPort(cfg.MetricsListen, metrics))))
