@@ -1,7 +1,7 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t loopproxy:local .
 
 # Any image with Go, make and CA roots will do.
-ARG BUILD_IMAGE=golang:1.26
+ARG BUILD_IMAGE=golang:1.27
 
 # Go cross-compiles, so this stage never needs emulation.
 FROM --platform=$BUILDPLATFORM $BUILD_IMAGE AS build

@@ -1,6 +1,6 @@
 module loopproxy/deploy/check
 
-go 1.26.8
+go 1.27.0
 
 require (
 	github.com/coreos/go-systemd/v22 v22.7.0
