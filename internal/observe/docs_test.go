@@ -67,22 +67,14 @@ func TestDocsListEveryMetricAndLabelValue(t *testing.T) {
 func TestDocsListEveryLogLine(t *testing.T) {
 	page := readFile(t, metricsPage)
 	f := newFixture(t)
-	reportEverything(f)
-	f.Recovery(1, "1", outcomeLooped, "")
-	f.Recovery(1, "1", outcomeFailed, "status 429")
+	playEverything(f)
 
 	for text := range strings.Lines(f.logText()) {
 		var line map[string]any
 		must(t, json.Unmarshal([]byte(text), &line))
-		if line["msg"] == "trip" {
-			if _, fields, _ := strings.Cut(text, `"msg"`); !strings.Contains(page, fields) {
-				t.Errorf("the page's example is not %s", text)
-			}
-			continue
-		}
 		row := strings.Join(matches(fmt.Sprintf("(?m)^\\| `%s` \\| %s \\|.*", line["msg"], line["level"]), page), "")
 		for field := range line {
-			if !slices.Contains([]string{"time", "level", "msg"}, field) && !strings.Contains(row, "`"+field+"`") {
+			if !slices.Contains([]string{"time", "level", "msg", "id", "client_id", "resumes"}, field) && !strings.Contains(row, "`"+field+"`") {
 				t.Errorf("the page lacks %s of %s", field, text)
 			}
 		}

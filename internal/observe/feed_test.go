@@ -4,28 +4,34 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"loopproxy/internal/provider"
+	"loopproxy/internal/receipt"
 )
 
-func TestFeedFollowsATripUntilTheDrain(t *testing.T) {
+func TestFeedFollowsARequestUntilTheDrain(t *testing.T) {
 	f := newFixture(t)
+	r := call(receipt.Ended, cut("", receipt.ActionRetried), rejection(provider.Nudge, 429))
 	var last status
 	for last = range f.feed() {
 		switch {
-		case len(last.Recent) == 0:
-			f.Trip(loopTrip())
-		case last.Recent[0].Retry == retry{}:
-			f.Recovery(last.Recent[0].ID, "1", outcomeFailed, "status 429")
+		case len(last.Stories) == 0:
+			f.start(r)
+		case last.Requests == 0:
+			f.Done(&r)
 		default:
 			f.Drain()
 		}
 	}
-	if len(last.Recent) != 1 || last.Recent[0].Retry != (retry{"1", "failed", "status 429"}) {
-		t.Errorf("recent trips: %+v", last.Recent)
+	if len(last.Stories) != 1 || *last.Stories[0].Failure != (failure{receipt.FailureStatus, 429}) {
+		t.Errorf("stories: %+v", last.Stories)
 	}
-	if last.Trips != 1 || len(last.Minutes) != 1 || last.Minutes[0].Retried != 1 {
-		t.Errorf("%d trips, charted as %+v", last.Trips, last.Minutes)
+	if last.Ended != 1 || len(last.Minutes) != 1 || last.Minutes[0].Ended != 1 || last.Minutes[0].Recovered != 0 {
+		t.Errorf("%+v, charted as %+v", last.Totals, last.Minutes)
 	}
 }
 
@@ -50,8 +56,7 @@ func TestWatchersAreLimitedAndReleased(t *testing.T) {
 
 func TestExcerptsNeedTheTokenOfTheLink(t *testing.T) {
 	f := newFixture(t)
-	f.Trip(loopTrip())
-	f.Trip(loopTrip())
+	f.play(hopeless(), recovered())
 	_, token, _ := strings.Cut(f.StatusLink(), "/loopproxy/#token=")
 
 	for _, wrong := range []string{"", "Bearer ", "Bearer " + token[1:], "Bearer " + newFixture(t).token} {
@@ -59,11 +64,23 @@ func TestExcerptsNeedTheTokenOfTheLink(t *testing.T) {
 			t.Errorf("Authorization %q gave %d", wrong, got)
 		}
 	}
-	var got []excerpt
-	must(t, json.Unmarshal([]byte(f.get("/loopproxy/excerpts?after=1", "Authorization", "Bearer "+token)), &got))
-	want := excerpt{ID: 2, Conversation: testConversation, Before: loopTrip().Before, Repeating: loopTrip().Repeating}
-	if len(got) != 1 || got[0] != want {
-		t.Errorf("got %+v, want only %+v", got, want)
+	var got []private
+	after := strconv.FormatUint(f.journal.read()[0].Revision, 10)
+	must(t, json.Unmarshal([]byte(f.get("/loopproxy/excerpts?after="+after, "Authorization", "Bearer "+token)), &got))
+	if len(got) != 1 || got[0].Conversation != testConversation || !slices.Equal(got[0].Excerpts, []excerpt{{healthyPart, loopedPart}}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFixedTokenUnlocksButIsNeverPrinted(t *testing.T) {
+	o := New(Options{Token: "a+b/c= 令牌\r\n", BaseURL: "http://localhost"})
+	f := &fixture{t: t, server: httptest.NewServer(o.Handler())}
+	defer f.server.Close()
+	if got := f.statusCode("/loopproxy/excerpts", "Authorization", "Bearer a+b/c=%20%E4%BB%A4%E7%89%8C"); got != http.StatusOK {
+		t.Errorf("the token gave %d", got)
+	}
+	if got := o.StatusLink(); got != "http://localhost/loopproxy/" {
+		t.Errorf("the link is %s", got)
 	}
 }
 

@@ -16,8 +16,6 @@ import (
 	"github.com/tmaxmax/go-sse"
 )
 
-const testConversation = "session-3f2b8c1e-7a44-4d0b-9c55-1e6f0a9d2b73"
-
 // fixture is an Observer behind a real listener, with its log in memory.
 type fixture struct {
 	*Observer
@@ -51,15 +49,6 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func loopTrip() Trip {
-	return Trip{
-		Fuse: "degenerate-loop", Rule: "tight-period-loop", Channel: "reasoning", Model: "deepseek-v4-flash",
-		Action: actionRetried, Dialect: "chat", Conversation: testConversation,
-		Attempt: 1, Position: 2318, Onset: 1790, Dropped: 431, SpentTokens: 1240, SavedTokens: 254760,
-		Before: "测试已经通过，接下来只需要运行迁移脚本，再确认表结构没有问题。", Repeating: strings.Repeat("好的，执行。", 14),
 	}
 }
 
@@ -126,6 +115,9 @@ func (f *fixture) feed() iter.Seq2[status, string] {
 		defer response.Body.Close()
 		for event, err := range sse.Read(response.Body, nil) {
 			must(f.t, err)
+			if event.Type == "beat" {
+				continue
+			}
 			var s status
 			must(f.t, json.Unmarshal([]byte(event.Data), &s))
 			if !yield(s, event.Data) {

@@ -23,14 +23,17 @@ var pageFiles embed.FS
 // Types are spelt out because Windows takes them from the registry, where .js is
 // often text/plain, and a browser will not run that.
 var pageAssets = map[string]string{
-	"style.css":  "text/css; charset=utf-8",
-	"icon.svg":   "image/svg+xml",
-	"app.js":     javaScript,
-	"chart.js":   javaScript,
-	"dom.js":     javaScript,
-	"feed.js":    javaScript,
-	"strings.js": javaScript,
-	"trips.js":   javaScript,
+	"style.css":   "text/css; charset=utf-8",
+	"icon.svg":    "image/svg+xml",
+	"app.js":      javaScript,
+	"chart.js":    javaScript,
+	"dom.js":      javaScript,
+	"failures.js": javaScript,
+	"feed.js":     javaScript,
+	"language.js": javaScript,
+	"stories.js":  javaScript,
+	"story.js":    javaScript,
+	"strings.js":  javaScript,
 }
 
 const javaScript = "text/javascript; charset=utf-8"

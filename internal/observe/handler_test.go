@@ -65,6 +65,13 @@ func TestDrainFailsReadinessButNotHealth(t *testing.T) {
 	}
 }
 
+func TestTheFaviconIsOurs(t *testing.T) {
+	f := newFixture(t)
+	if got := f.get("/favicon.ico"); got != f.get(pagePath+"icon.svg") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEveryFileOfThePageIsServedUnderThePolicy(t *testing.T) {
 	f := newFixture(t)
 	files, err := fs.ReadDir(pageFiles, "page")

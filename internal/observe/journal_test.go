@@ -6,35 +6,109 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"loopproxy/internal/receipt"
 )
 
-func TestJournalIsBounded(t *testing.T) {
-	var j journal
-	trip := loopTrip()
-	trip.Before, trip.Repeating = strings.Repeat("前", 5000), strings.Repeat("后", 5000)
-	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	const trips = 2 * 48 * 60
-	for i := range trips {
-		j.add(trip, start.Add(time.Duration(i)*30*time.Second))
+func outcomesListed(o *Observer) map[receipt.Outcome]int {
+	listed := map[receipt.Outcome]int{}
+	for _, s := range o.journal.read() {
+		listed[s.Outcome]++
 	}
-	j.resolve(1, retry{Outcome: outcomeRecovered})
+	return listed
+}
 
-	entries, minutes := j.read()
-	if len(entries) != maxEntries || entries[maxEntries-1].ID != trips || len(minutes) != 24*60 {
-		t.Fatalf("%d entries up to id %d, %d minutes", len(entries), entries[len(entries)-1].ID, len(minutes))
-	}
-	for _, m := range minutes {
-		if m.Retried != 2 {
-			t.Fatalf("%+v, want 2 retried", m)
+func TestInterleavedRequestsAreOneStoryEach(t *testing.T) {
+	o := New(Options{})
+	requests := []receipt.Receipt{hopeless(), hopeless(), hopeless()}
+	for n := 1; n <= 4; n++ {
+		for _, r := range requests {
+			r.Outcome, r.Attempts = "", r.Attempts[:n]
+			o.AttemptEnded(&r)
 		}
 	}
-	for _, e := range entries {
-		if e.Retry != (retry{}) {
-			t.Errorf("trip %d got the outcome of a forgotten one", e.ID)
+	if listed := outcomesListed(o); listed[stillOpen] != 3 {
+		t.Errorf("before their ends: %v", listed)
+	}
+	for _, r := range requests {
+		o.Done(&r)
+	}
+	for i, s := range o.journal.read() {
+		if s.Outcome != receipt.Ended || s.Requests[0].ID != requests[i].ID || len(s.Requests[0].Attempts) != 4 {
+			t.Errorf("story %d is %+v", i, s)
 		}
-		if e.excerpt.Before != "…"+strings.Repeat("前", maxBefore) || e.excerpt.Repeating != strings.Repeat("后", maxRepeating)+"…" {
-			t.Fatalf("excerpt %+v", e.excerpt)
+	}
+}
+
+func TestNoKindOfStoryPushesAnotherOut(t *testing.T) {
+	o := New(Options{})
+	o.play(hopeless(), stuckStep(stepsStopped, 50))
+	for range 200 {
+		o.play(recovered(), rejected(502), healthy())
+	}
+	if got := outcomesListed(o); len(got) != 3 || got[receipt.Ended] != 2 || got[receipt.Recovered] != storiesPerOutcome || got[receipt.Failed] != storiesPerOutcome {
+		t.Errorf("listed %v", got)
+	}
+}
+
+func TestAResumedRequestJoinsItsStoryWhicheverEndsFirst(t *testing.T) {
+	for _, late := range []bool{false, true} {
+		o := New(Options{})
+		first, second := handedBackAndResumed()
+		if o.start(first); !late {
+			o.Done(&first)
 		}
+		if o.play(second); late {
+			o.Done(&first)
+		}
+		stories := o.journal.read()
+		if len(stories) != 1 || stories[0].Outcome != receipt.Recovered || len(stories[0].Requests) != 2 || !stories[0].Requests[1].Attempts[0].Answered {
+			t.Errorf("late %v: %+v", late, stories)
+		}
+	}
+}
+
+func TestAStuckTurnIsOneStory(t *testing.T) {
+	o := New(Options{})
+	another := stuckStep(stepsNudged, 4)
+	another.Conversation = "session-2"
+	o.play(another)
+	for rounds := 3; rounds < 50; rounds++ {
+		o.play(stuckStep(stepsNudged, rounds))
+	}
+	o.play(stuckStep(stepsStopped, 50))
+	if stories := o.journal.read(); len(stories) != 2 || stories[1].Steps.Action != stepsStopped {
+		t.Errorf("%+v", stories)
+	}
+}
+
+func TestAnOutageLastsUntilARequestIsAnswered(t *testing.T) {
+	o := New(Options{})
+	o.play(healthy(), rejected(502), call(receipt.Abandoned), receipt.Receipt{Outcome: receipt.Relayed}, rejected(401))
+	if got := o.tally.read().Outage; got.Requests != 2 || *got.Latest != (failure{receipt.FailureStatus, 401}) {
+		t.Errorf("outage %+v", got)
+	}
+	o.play(recovered())
+	if got := o.tally.read().Outage; got != (outage{}) {
+		t.Errorf("outage %+v after an answer", got)
+	}
+}
+
+func TestTheChartKeepsOneDay(t *testing.T) {
+	var counts tally
+	r, start := recovered(), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	for i := range 2 * 48 * 60 {
+		counts.done(&r, start.Add(time.Duration(i)*30*time.Second))
+	}
+	if minutes := counts.read().Minutes; len(minutes) != 24*60 || minutes[0].Recovered != 2 {
+		t.Errorf("%d minutes from %+v", len(minutes), minutes[0])
+	}
+}
+
+func TestAnExcerptIsBounded(t *testing.T) {
+	got := excerptOf(receipt.Trip{Texts: [3]string{strings.Repeat("前", 5000) + strings.Repeat("后", 5000)}, Onset: 5000})
+	if got != (excerpt{"…" + strings.Repeat("前", maxBefore), strings.Repeat("后", maxRepeating) + "…"}) {
+		t.Errorf("excerpt %+v", got)
 	}
 }
 

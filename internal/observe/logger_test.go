@@ -9,36 +9,54 @@ import (
 	"go.uber.org/zap"
 )
 
-func TestATripIsOneLine(t *testing.T) {
+func TestEveryLineOfARequestHasItsIDs(t *testing.T) {
 	f := newFixture(t)
-	f.Trip(loopTrip())
+	r := hopeless()
+	r.ClientID = "trace-7"
+	f.play(r)
 
-	var line map[string]any
-	must(t, json.Unmarshal([]byte(f.logText()), &line))
-	for field, want := range map[string]any{
-		"level": "warn", "msg": "trip", "rule": "tight-period-loop", "position": 2318.0,
-		"model": "deepseek-v4-flash", "conversation": testConversation, "action": "retried",
-	} {
-		if line[field] != want {
-			t.Errorf("%s = %v, want %v", field, line[field], want)
+	var trips []map[string]any
+	for text := range strings.Lines(f.logText()) {
+		var line map[string]any
+		must(t, json.Unmarshal([]byte(text), &line))
+		if line["id"] != r.ID || line["client_id"] != "trace-7" {
+			t.Errorf("no ids in %s", text)
 		}
+		if line["msg"] == "trip" {
+			trips = append(trips, line)
+		}
+	}
+	for field, want := range map[string]any{
+		"level": "warn", "rule": "tight-period-loop", "position": 391.0, "attempt": 4.0,
+		"model": "deepseek-v4-flash", "conversation": testConversation, "action": "ended",
+	} {
+		if got := trips[3][field]; got != want {
+			t.Errorf("%s = %v, want %v", field, got, want)
+		}
+	}
+}
+
+func TestAHealthyRequestIsLoggedAtInfoOnlyIfItsClientGaveAnID(t *testing.T) {
+	var out bytes.Buffer
+	logger, _, err := NewLogger(&out, "info", "json")
+	must(t, err)
+	traced := healthy()
+	traced.ClientID = "trace-7"
+	New(Options{Logger: logger}).play(healthy(), traced)
+	if got := out.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, traced.ID) {
+		t.Errorf("logged %s", got)
 	}
 }
 
 func TestAFaultIsLoggedWithThePlaceOfThePanic(t *testing.T) {
 	f := newFixture(t)
-	func() {
-		defer func() { f.Fault("wording", recover()) }()
-		panicWithText()
-	}()
+	playEverything(f)
 	for _, want := range []string{`"where":"wording"`, `"type":"string"`, "panicWithText"} {
 		if !strings.Contains(f.logText(), want) {
 			t.Errorf("no %s in %s", want, f.logText())
 		}
 	}
 }
-
-func panicWithText() { panic("words of a user") }
 
 func TestLogFormats(t *testing.T) {
 	for format, wantJSON := range map[string]bool{"auto": true, "json": true, "console": false} {

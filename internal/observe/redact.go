@@ -29,7 +29,7 @@ const modelWord = `(?:deepseek|ai|chat|reasoner|coder|flash|pro|vision|exp|lite|
 var (
 	plainModel = regexp.MustCompile(`(?i)^` + modelWord + `(?:[-_./:]` + modelWord + `){0,7}$`)
 	// A part of a name is a word or two and a size. The random runs of a key are longer, or mix more.
-	namePart          = `(?:(?:[A-Z]?[a-z]{1,12}){1,3}|[A-Z]{1,5})?(?:\d{1,8}[a-zA-Z]?(?:\d{1,2}[bB])?)?`
+	namePart          = `(?:[A-Z]?[a-z]{1,12}){0,3}[A-Z]{0,5}(?:\d{1,8}[a-zA-Z]?(?:\d{1,2}[bB])?)?`
 	shapedModel       = regexp.MustCompile(`^` + namePart + `(?:[-_./:@]` + namePart + `){0,11}$`)
 	keyLike           = regexp.MustCompile(`(?i)(?:^|\W)sk[-_]|[0-9a-z]{20}|[0-9a-f]{12}`)
 	plainClientID     = regexp.MustCompile(`^[\w.:=/+|@-]{1,128}$`)

@@ -1,9 +1,10 @@
 package observe
 
 import (
-	"errors"
 	"strings"
 	"testing"
+
+	"loopproxy/internal/receipt"
 )
 
 func TestModelIsPublishedOnlyAsFarAsItIsRecognised(t *testing.T) {
@@ -26,6 +27,35 @@ func TestModelIsPublishedOnlyAsFarAsItIsRecognised(t *testing.T) {
 	}
 }
 
+func TestThePageNamesAnyModelButNoKey(t *testing.T) {
+	for _, model := range []string{
+		"mistral-small-3.2", "Qwen/Qwen3-Coder-30B-A3B-Instruct", "MiniMax-M2", "my-finetune:latest", "mixtral-8x7b",
+		"hf.co/unsloth/SmolLM2-135M-Instruct-GGUF:Q4_K_M", "claude-sonnet-4-5-20250929", "gpt-4o-mini",
+	} {
+		if got := pageModelName(model); got != model {
+			t.Errorf("%s is shown as %q", model, got)
+		}
+	}
+	for _, key := range []string{
+		"sk-secret", "3f2b8c1e-7a44-4d0b-9c55-1e6f0a9d2b73", "hf_aBcDeFgHiJkLmNoPqRsTuVwXyZ", "AIzaSyA1b2C3d4-E5f6G7h8I9j0K",
+		"ghp_abcdefghijklmnopqrstuvwxyz", "words of a user", "<b>",
+	} {
+		if got := pageModelName(key); got != "" {
+			t.Errorf("%s is shown as %q", key, got)
+		}
+	}
+}
+
+func TestAClientsIDIsKeptOnlyAsOnePlainWord(t *testing.T) {
+	for id, kept := range map[string]bool{
+		"req_01/a+b=": true, testConversation: true, "two words": false, "a\x1b[2J": false, "a\n": false, strings.Repeat("a", 129): false,
+	} {
+		if got := clientIDName(id); (got == id) != kept || !kept && got != digest(id) {
+			t.Errorf("%q is logged as %q", id, got)
+		}
+	}
+}
+
 func TestConversationIsKeptOrDigested(t *testing.T) {
 	for _, id := range []string{"", testConversation, strings.TrimPrefix(testConversation, "session-"), "ses_4a1b2c3d4ffeAbCdEfGhIjKlMn"} {
 		if got := conversationName(id); got != id {
@@ -42,12 +72,12 @@ func TestKeysAndTextAreNotPublished(t *testing.T) {
 	const marker = "9f8e7d6c5b4a"
 	for _, secret := range []string{"sk-" + marker, marker, "deepseek-" + marker, "session-" + marker, "my diary " + marker + "\n\x1b[2J\xff"} {
 		f := newFixture(t)
-		trip := loopTrip()
-		trip.Model, trip.Conversation, trip.Before, trip.Repeating = secret, secret, secret, secret
-		f.Trip(trip)
-		f.Request(Request{Dialect: "chat", Model: secret, Status: 200})
-		f.StepLoop("nudged", 5, secret)
-		f.Fault("wording", errors.New(secret))
+		r := recovered()
+		r.Model, r.Conversation, r.Attempts[0].Trips[0].Texts = secret, secret, [3]string{secret, secret, secret}
+		r.Steps.Action = stepsNudged
+		r.ClientID = "sk-" + secret
+		receipt.Survive(&r.Faults, "wording", func() { panic(secret) })
+		f.play(r)
 
 		_, feed := f.firstStatus()
 		for place, text := range map[string]string{"log": f.logText(), "metrics": f.get("/metrics"), "feed": feed} {

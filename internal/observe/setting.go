@@ -12,7 +12,7 @@ var fuseSettings = map[string]string{
 	receipt.FuseHardCap:    "fuses:\n  hard_cap_chars: 0",
 	receipt.FuseEmpty:      "fuses:\n  empty_answer: false",
 	receipt.FuseLeakedCall: "fuses:\n  leaked_call: false",
-	receipt.FuseStall:      "fuses:\n  stall: 0",
+	receipt.FuseStall:      "fuses:\n  stall: false",
 }
 
 // settingFor returns the lines of the config file that switch off what tripped.

@@ -1,12 +1,13 @@
 // @ts-check
 import { byId, element } from "./dom.js";
-import { clock, count, text } from "./strings.js";
+import { clock, count, text } from "./language.js";
 
-/** @typedef {{start: string, retried: number, ended: number, observed: number}} Minute */
-/** @typedef {{start: number, retried: number, ended: number, observed: number}} Bar */
+/** @typedef {{recovered: number, ended: number, failed: number, observed: number}} Counts */
+/** @typedef {{start: string} & Counts} Minute */
+/** @typedef {{start: number} & Counts} Bar */
 /** @typedef {"hour" | "day"} Span */
 
-const actions = /** @type {const} */ (["retried", "ended", "observed"]);
+const outcomes = /** @type {const} */ (["recovered", "ended", "failed", "observed"]);
 const spans = { hour: { bars: 60, barMs: 60_000 }, day: { bars: 48, barMs: 30 * 60_000 } };
 
 /**
@@ -16,7 +17,7 @@ const spans = { hour: { bars: 60, barMs: 60_000 }, day: { bars: 48, barMs: 30 * 
  */
 export function drawChart(minutes, now, span) {
   const bars = sumIntoBars(minutes, Date.parse(now), spans[span]);
-  const totals = bars.map((bar) => bar.retried + bar.ended + bar.observed);
+  const totals = bars.map((bar) => bar.recovered + bar.ended + bar.failed + bar.observed);
   // Even, so that the middle line is a whole number.
   const top = 2 * Math.ceil(Math.max(1, ...totals) / 2);
   const labelled = [0, 1, 2, 3, 4].map((quarter) => bars[Math.round((quarter * (bars.length - 1)) / 4)]);
@@ -38,11 +39,11 @@ export function drawChart(minutes, now, span) {
  */
 function sumIntoBars(minutes, now, { bars: length, barMs }) {
   const first = (Math.floor(now / barMs) - length + 1) * barMs;
-  const bars = Array.from({ length }, (_, i) => ({ start: first + i * barMs, retried: 0, ended: 0, observed: 0 }));
+  const bars = Array.from({ length }, (_, i) => ({ start: first + i * barMs, recovered: 0, ended: 0, failed: 0, observed: 0 }));
   for (const minute of minutes) {
     const bar = bars[Math.floor((Date.parse(minute.start) - first) / barMs)];
     if (!bar) continue;
-    for (const action of actions) bar[action] += minute[action];
+    for (const outcome of outcomes) bar[outcome] += minute[outcome];
   }
   return bars;
 }
@@ -55,11 +56,11 @@ function sumIntoBars(minutes, now, { bars: length, barMs }) {
 function drawBar(bar, top) {
   const column = element("div", "bar");
   const tooltip = [clock(bar.start)];
-  for (const action of actions.filter((name) => bar[name] > 0)) {
-    const part = element("div", action);
-    part.style.height = `${(100 * bar[action]) / top}%`;
+  for (const outcome of outcomes.filter((name) => bar[name] > 0)) {
+    const part = element("div", outcome);
+    part.style.height = `${(100 * bar[outcome]) / top}%`;
     column.append(part);
-    tooltip.push(`${text(`action.${action}`)} ${count(bar[action])}`);
+    tooltip.push(`${text(outcome)} ${count(bar[outcome])}`);
   }
   column.title = tooltip.join("\n");
   return column;

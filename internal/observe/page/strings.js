@@ -1,20 +1,24 @@
 // @ts-check
+import { failures } from "./failures.js";
 
 /** @type {Record<string, [english: string, chinese: string]>} */
-const strings = {
+export const strings = {
   otherLanguage: ["中文", "English"],
   "theme.dark": ["Dark", "深色"],
   "theme.light": ["Light", "浅色"],
 
   "state.connecting": ["Connecting", "正在连接"],
   "state.connecting.detail": ["Asking loopproxy for its status.", "正在读取 loopproxy 的状态。"],
-  "state.offline": ["Not connected", "连接已断开"],
+  "state.offline": ["loopproxy is not answering", "loopproxy 没有响应"],
   "state.offline.detail": [
-    "loopproxy has stopped or cannot be reached, so these figures may be old. Trying again.",
-    "loopproxy 已停止或无法访问，以下数据可能已过时。正在重连。",
+    "It has stopped, hangs or cannot be reached, so these figures may be old. Trying again.",
+    "它已停止、卡住或无法访问，以下数据可能已过时。正在重连。",
   ],
+  "state.failing.one": ["The last request failed", "最近一个请求失败了"],
+  "state.failing": ["The last {0} requests failed", "最近 {0} 个请求都失败了"],
+  "state.failing.detail": ["{0}. {1}", "{0}。{1}"],
   "state.waiting": ["Waiting for the first request", "等待第一个请求"],
-  "state.waiting.detail": ["loopproxy is running, but no client has used it yet.", "loopproxy 正在运行，但还没有客户端使用它。"],
+  "state.waiting.detail": ["loopproxy is running, but no client has called a model through it yet.", "loopproxy 正在运行，但还没有客户端通过它调用模型。"],
   "state.enforce": ["Guarding", "防护中"],
   "state.enforce.detail": ["Loops are cut as they appear. Running since {0}.", "出现循环即截断。启动于 {0}。"],
   "state.observe": ["Observing only", "仅观察"],
@@ -28,56 +32,105 @@ const strings = {
 
   setupTitle: ["Point your client here", "让客户端连到这里"],
   setupBody: ["Paste this line into a terminal, then start DSH from that terminal.", "把这一行粘贴到终端，再从同一个终端启动 DSH。"],
-  setupOthers: ["In any other client, use this address as the base URL. Your API key stays the same.", "其他客户端把 base URL 改成这个地址即可，API key 不用改。"],
+  setupOthers: [
+    "In any other client, use this address as the base URL; your API key stays the same. To find out why an agent does not come through, run “loopproxy doctor”.",
+    "其他客户端把 base URL 改成这个地址即可，API key 不用改。如果智能体的请求没有经过这里，请运行“loopproxy doctor”查看原因。",
+  ],
   copy: ["Copy", "复制"],
   copied: ["Copied", "已复制"],
 
   open: ["Open streams", "进行中的流"],
-  requests: ["Requests", "请求"],
-  trips: ["Trips", "熔断"],
+  requests: ["Model requests", "模型请求"],
+  guarded: ["Guarded", "已防护"],
   recovered: ["Recovered", "已恢复"],
+  ended: ["Not recovered", "未能恢复"],
+  failed: ["Failed", "失败"],
+  observed: ["Observed", "仅观察"],
+  trips: ["Trips", "熔断"],
+  cutTokens: ["Tokens in cut attempts", "被截断尝试的 token"],
+  stuckSteps: ["Stuck steps", "原地打转的步骤"],
   scrubs: ["History scrubs", "历史清理"],
-  savedTokens: ["Tokens saved (est.)", "节省 token（估算）"],
-  stepLoops: ["Loops across steps", "跨步骤循环"],
-  unguarded: ["Relayed unguarded", "未经防护转发"],
-  upstreamErrors: ["Upstream errors", "上游错误"],
+  others: ["Other requests", "其他请求"],
 
-  chartTitle: ["Trips over time", "熔断趋势"],
-  chartSummary: ["Trips in the last {0}: {1}", "最近 {0}熔断 {1} 次"],
+  chartTitle: ["Cuts and failures", "截断与失败"],
+  chartSummary: ["Requests cut, observed or failed in the last {0}: {1}", "最近 {0}被截断、观察到或失败的请求：{1}"],
   "span.hour": ["1 hour", "1 小时"],
   "span.day": ["24 hours", "24 小时"],
-  "action.retried": ["Retried", "已重试"],
-  "action.ended": ["Ended", "已终止"],
-  "action.observed": ["Observed", "仅观察"],
 
-  recentTitle: ["Recent trips", "最近的熔断"],
-  noTrips: ["None so far. When a loop is cut, it appears here at once.", "暂无记录。循环被截断后会立即显示在这里。"],
+  recentTitle: ["What happened", "发生了什么"],
+  "filter.all": ["All", "全部"],
+  "filter.attention": ["No answer ({0})", "没有回答（{0}）"],
+  noStories: ["Nothing so far. A request that is cut, stuck or fails appears here at once.", "暂无记录。被截断、原地打转或失败的请求会立即显示在这里。"],
   "token.missing": [
-    "Excerpts are hidden. To see them, open the link that loopproxy prints when it starts in a terminal.",
-    "摘录已隐藏。如需查看，请打开 loopproxy 在终端启动时打印的链接。",
+    "Excerpts are hidden. Open the link that loopproxy prints in a terminal, or enter the value of LOOPPROXY_STATUS_TOKEN.",
+    "摘录已隐藏。请打开 loopproxy 在终端打印的链接，或输入 LOOPPROXY_STATUS_TOKEN 的值。",
   ],
   "token.refused": [
-    "This link's token is not valid. It changes at each start: open the newest link to see excerpts.",
-    "此链接的令牌无效。令牌在每次启动时更换，请打开最新的链接查看摘录。",
+    "This token is not valid. Unless LOOPPROXY_STATUS_TOKEN sets it, it changes at each start: open the newest link.",
+    "此令牌无效。除非用 LOOPPROXY_STATUS_TOKEN 指定，令牌在每次启动时都会更换，请打开最新的链接。",
   ],
+  token: ["Token", "令牌"],
+  unlock: ["Show excerpts", "显示摘录"],
+  lock: ["Forget token", "清除令牌"],
+
+  hiddenModel: ["Model name hidden", "模型名已隐藏"],
+  noModel: ["No model named", "未指定模型"],
+  route: ["Route {0}", "路由 {0}"],
+  rounds: ["{0} rounds with nothing new", "{0} 轮没有新进展"],
   position: ["{0}, at character {1}", "{0}，第 {1} 个字符"],
-  attempt: ["Attempt {0}", "第 {0} 次尝试"],
-  dropped: ["{0} characters kept from the client", "拦下 {0} 个字符"],
-  conversation: ["Conversation: {0}", "会话：{0}"],
+  withheld: ["{0} characters kept from the client", "拦下 {0} 个字符"],
+  tokens: ["{0} tokens", "{0} 个 token"],
+  requestID: ["Request {0}", "请求 {0}"],
+  clientID: ["Client's id {0}", "客户端 ID {0}"],
+  conversation: ["Conversation {0}", "会话 {0}"],
   "channel.reasoning": ["Reasoning", "思考过程"],
   "channel.text": ["Answer", "回答正文"],
   "channel.tool_args": ["Tool arguments", "工具参数"],
 
-  "outcome.retried": ["Retrying", "正在重试"],
+  "outcome.open": ["Retrying", "正在重试"],
+  "outcome.clean": ["Answered", "已回答"],
   "outcome.recovered": ["Recovered", "已恢复"],
-  "outcome.looped": ["Retry looped too", "重试后仍循环"],
-  "outcome.failed": ["Retry failed", "重试失败"],
-  "outcome.ended": ["Answer ended", "回答已终止"],
+  "outcome.ended": ["Not recovered", "未能恢复"],
   "outcome.observed": ["Observed, not cut", "仅观察，未截断"],
-  "level.0": ["Retry: the same request", "重试方式：原样重发"],
-  "level.1": ["Retry: a nudge (L1)", "重试方式：追加提示（L1）"],
-  "level.2": ["Retry: lower effort or the fallback (L2)", "重试方式：降低思考强度或改用备用模型（L2）"],
-  "level.3": ["Retry: a clean context (L3)", "重试方式：干净上下文（L3）"],
+  "outcome.unguarded": ["Passed on unguarded", "未经防护转发"],
+  "outcome.handed-back": ["Handed back to the agent", "已交还智能体"],
+  "outcome.failed": ["Failed", "失败"],
+  "outcome.abandoned": ["Client left", "客户端已断开"],
+  "outcome.nudged": ["Nudged", "已提醒"],
+  "outcome.stopped": ["Turn stopped", "本轮已停止"],
+
+  "remedy.none": ["The client's request", "客户端的请求"],
+  "remedy.resample": ["The same request again", "原样重发"],
+  "remedy.nudge": ["Retried with a nudge", "追加提示后重试"],
+  "remedy.continue": ["Continued from the healthy part", "从正常部分续写"],
+  "remedy.damp": ["Retried with a penalty on repeating", "加上重复惩罚后重试"],
+  "remedy.lower-effort": ["Retried with less effort, or on the fallback", "降低思考强度或改用备用模型重试"],
+  "remedy.clean": ["Retried with thinking off", "关闭思考后重试"],
+  "result.answered": ["Answered", "已回答"],
+  "result.cut": ["Cut", "已截断"],
+  "result.unfinished": ["Not finished", "未完成"],
+
+  next: ["Next: ", "下一步："],
+  "advice.ended": [
+    "Ask again in other words or in smaller steps, or start a new conversation. If it keeps happening, set fallback.model, so that a retry goes to another model.",
+    "换种说法或拆成更小的步骤再问，也可以新开一个会话。如果反复出现，请设置 fallback.model，让重试改用另一个模型。",
+  ],
+  "advice.stopped": ["Tell the agent what to do differently. Your next message always goes through.", "告诉智能体该换什么做法。你的下一条消息一定会被转发。"],
+  "advice.handed-back": [
+    "Half a tool call was out, so the connection was broken to make the agent ask again. If it has not carried on, send your message again.",
+    "工具调用已发出一半，因此断开了连接，让智能体重新请求。如果它没有继续，请重新发送你的消息。",
+  ],
+  falseCut: ["Was this wanted? The setting that lets it through", "这是误判吗？查看放行所需的设置"],
+  "setting.top": ["Merge this into the config file.", "把下面的内容合并到配置文件中。"],
+  "setting.route": ["Merge this into entry {0} of “routes” in the config file.", "把下面的内容合并到配置文件中“routes”的第 {0} 项。"],
+  "setting.keep": [
+    " The list replaces the one in force, so keep in it any rules that you have already disabled.",
+    "这个列表会取代当前生效的列表，请保留你已经停用的规则。",
+  ],
+  "setting.once": [
+    "For one turn only, make “loopproxy: off” the first or last line of your message (unless allow_override is false).",
+    "如果只想放行一轮，把“loopproxy: off”写在消息的第一行或最后一行（allow_override 为 false 时无效）。",
+  ],
 
   "tight-period-loop": ["A short phrase, over and over", "短语不断重复"],
   "char-collapse-loop": ["Collapsed into a few characters", "退化为少数几个字符"],
@@ -90,34 +143,11 @@ const strings = {
   "thinking-only-timeout": ["Thinking made no progress", "思考长时间没有进展"],
   "thinking-volume": ["Thinking passed its limit", "思考量超过上限"],
   "hard-cap": ["Output passed the hard cap", "输出超过硬上限"],
+  "empty-answer": ["The answer was empty", "回答为空"],
+  "leaked-call": ["A tool call came as text", "工具调用以文本形式输出"],
+  stall: ["The stream went silent", "输出中途停住"],
+  stuck: ["The agent repeats its steps", "智能体在重复同样的步骤"],
+  resumed: ["The agent asked again after a cut", "智能体在截断后重新请求"],
+
+  ...failures,
 };
-
-/**
- * Returns a string in the page's language with {0}, {1} filled in. A name that
- * has no translation stands for itself.
- * @param {string} key
- * @param {...string} values
- * @returns {string}
- */
-export function text(key, ...values) {
-  const template = strings[key]?.[document.documentElement.lang === "en" ? 0 : 1] ?? key;
-  return template.replace(/\{(\d)\}/g, (_, index) => values[Number(index)]);
-}
-
-/**
- * @param {number} n
- * @returns {string}
- */
-export function count(n) {
-  const options = /** @type {const} */ ({ notation: "compact", maximumSignificantDigits: 3 });
-  return n.toLocaleString(document.documentElement.lang, n < 1e6 ? {} : options);
-}
-
-/**
- * @param {string | number} time
- * @param {Intl.DateTimeFormatOptions} [more] what to show besides the hour and minute
- * @returns {string}
- */
-export function clock(time, more) {
-  return new Date(time).toLocaleString(document.documentElement.lang, { hour: "2-digit", minute: "2-digit", hourCycle: "h23", ...more });
-}
