@@ -19,11 +19,18 @@ groups:
           summary: "{{ or $labels.rule $labels.fuse }} tripped on model {{ $labels.model }} in the last 10 minutes."
 
       - alert: LoopproxyAnswerEnded
-        expr: sum by (job, model) (loopproxy:trips:increase10m{action="ended"})
+        expr: |
+          sum by (job, model) (
+            (
+              loopproxy_request_outcomes_total{outcome="ended"} > 0
+              and on (job, instance) time() - process_start_time_seconds < 600
+            )
+            or increase(loopproxy_request_outcomes_total{outcome="ended"}[10m]) > 0
+          )
         labels:
           severity: warning
         annotations:
-          summary: "An answer of model {{ $labels.model }} was cut with no retry left, so its user got a notice or an error."
+          summary: "A request to model {{ $labels.model }} was cut or stopped and got no answer. The status page says why."
 
       - alert: LoopproxyRecoveryFailing
         expr: |
@@ -53,6 +60,17 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot be scraped."
 
+      - alert: LoopproxyRequestsFailing
+        expr: |
+          sum by (job) (increase(loopproxy_request_outcomes_total{outcome="failed"}[5m]))
+            / (sum by (job) (increase(loopproxy_request_outcomes_total[5m])) >= 3)
+            > 0.5
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of model calls are failing. The status page says why."
+
       - alert: LoopproxyUpstreamErrors
         expr: |
           sum by (job) (rate(loopproxy_upstream_errors_total[5m]))
@@ -76,11 +94,13 @@ groups:
           summary: "Traffic is being relayed unguarded ({{ $labels.reason }}), so loops in it are not cut."
 
       - alert: LoopproxyOutOfRequestMemory
-        expr: sum by (job, instance) (increase(loopproxy_refused_requests_total{reason="memory"}[10m])) > 0
+        expr: |
+          sum by (job, instance) (increase(loopproxy_refused_requests_total{reason="memory"}[10m])) > 0
+          or sum by (job, instance) (increase(loopproxy_unguarded_total{reason="memory"}[10m])) > 0
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} is refusing requests. Raise limits.total_request_bytes or add a replica."
+          summary: "{{ $labels.instance }} is short of memory, and guards less or refuses requests. Give it more, or add a replica."
 
       - alert: LoopproxyFault
         expr: sum by (job, instance) (increase(loopproxy_faults_total[10m])) > 0

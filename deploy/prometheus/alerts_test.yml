@@ -32,6 +32,8 @@ tests:
         values: -86400+0x30
       - series: loopproxy_trips_total{job="loopproxy", instance="old", fuse="hard-cap", model="other", action="ended"}
         values: 7+0x30
+      - {series: 'loopproxy_request_outcomes_total{job="loopproxy", instance="new", model="deepseek-flash", outcome="ended"}', values: 1+0x30}
+      - {series: 'loopproxy_request_outcomes_total{job="loopproxy", instance="old", model="other", outcome="ended"}', values: 7+0x19 8+0x10}
     alert_rule_test:
       - alertname: LoopproxyTrip
         eval_time: 0m
@@ -43,7 +45,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: loopproxy, model: deepseek-flash}
             exp_annotations:
-              summary: An answer of model deepseek-flash was cut with no retry left, so its user got a notice or an error.
+              summary: A request to model deepseek-flash was cut or stopped and got no answer. The status page says why.
+      - {alertname: LoopproxyAnswerEnded, eval_time: 11m}
+      - alertname: LoopproxyAnswerEnded
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: loopproxy, model: other}
+            exp_annotations:
+              summary: A request to model other was cut or stopped and got no answer. The status page says why.
       - {alertname: LoopproxyTrip, eval_time: 11m}
 
   - name: retries that mostly fail, mostly work, or are too few to judge
@@ -61,6 +70,21 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: failing}
             exp_annotations: {summary: Only 10% of the last hour's retries recovered. Consider a fallback model.}
+
+  - name: requests that mostly fail, mostly work, or are too few to judge
+    interval: 1m
+    input_series:
+      - {series: 'loopproxy_request_outcomes_total{job="failing", outcome="failed"}', values: 0+3x10}
+      - {series: 'loopproxy_request_outcomes_total{job="failing", outcome="clean"}', values: 0+1x10}
+      - {series: 'loopproxy_request_outcomes_total{job="working", outcome="failed"}', values: 0+1x10}
+      - {series: 'loopproxy_request_outcomes_total{job="working", outcome="clean"}', values: 0+3x10}
+      - {series: 'loopproxy_request_outcomes_total{job="few", outcome="failed"}', values: 0+0x6 1+0x3}
+    alert_rule_test:
+      - alertname: LoopproxyRequestsFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: failing}
+            exp_annotations: {summary: 75% of model calls are failing. The status page says why.}
 
   - name: shares of the traffic
     interval: 1m
@@ -92,6 +116,7 @@ tests:
       - {series: 'loopproxy_faults_total{job="loopproxy", instance="a"}', values: 0+0x4 1+0x25}
       - {series: 'loopproxy_refused_requests_total{job="loopproxy", instance="a", reason="memory"}', values: 0+0x4 1+0x25}
       - {series: 'loopproxy_refused_requests_total{job="loopproxy", instance="b", reason="too_large"}', values: 0+1x30}
+      - {series: 'loopproxy_unguarded_total{job="loopproxy", instance="c", reason="memory"}', values: 0+0x4 1+0x25}
     alert_rule_test:
       - alertname: LoopproxyStepLoop
         eval_time: 5m
@@ -107,7 +132,9 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: warning, job: loopproxy, instance: a}
-            exp_annotations: {summary: a is refusing requests. Raise limits.total_request_bytes or add a replica.}
+            exp_annotations: {summary: "a is short of memory, and guards less or refuses requests. Give it more, or add a replica."}
+          - exp_labels: {severity: warning, job: loopproxy, instance: c}
+            exp_annotations: {summary: "c is short of memory, and guards less or refuses requests. Give it more, or add a replica."}
       - {alertname: LoopproxyStepLoop, eval_time: 16m}
       - {alertname: LoopproxyFault, eval_time: 16m}
       - {alertname: LoopproxyOutOfRequestMemory, eval_time: 16m}

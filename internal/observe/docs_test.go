@@ -72,6 +72,9 @@ func TestDocsListEveryLogLine(t *testing.T) {
 	for text := range strings.Lines(f.logText()) {
 		var line map[string]any
 		must(t, json.Unmarshal([]byte(text), &line))
+		if line["msg"] == "request" {
+			line["level"] = "info" // its row says when it is debug
+		}
 		row := strings.Join(matches(fmt.Sprintf("(?m)^\\| `%s` \\| %s \\|.*", line["msg"], line["level"]), page), "")
 		for field := range line {
 			if !slices.Contains([]string{"time", "level", "msg", "id", "client_id", "resumes"}, field) && !strings.Contains(row, "`"+field+"`") {
