@@ -31,6 +31,7 @@ type result struct {
 func (r result) cut() bool { return r.Trip >= 0 }
 
 func judge(settings guard.Settings, p passage) result {
+	settings.Detect.Prompt = func() []byte { return []byte(p.prompt) }
 	outcome := guard.Replay(settings, p.channel, p.text)
 	r := result{
 		ID: p.id, Channel: p.channel.String(), Line: p.line, Chars: utf8.RuneCount(p.text),
@@ -43,7 +44,7 @@ func judge(settings guard.Settings, p passage) result {
 	start := byteOffset(p.text, max(0, r.Trip-excerptChars)) // a size limit has no onset: show what led up to it
 	if r.Rule != "" {
 		start = byteOffset(p.text, r.Onset)
-		r.Wasted = r.Trip - r.Onset + loopsAfter(p, byteOffset(p.text, r.Trip))
+		r.Wasted = r.Trip - r.Onset + loopsAfter(p, settings.Detect, byteOffset(p.text, r.Trip))
 	}
 	rest := p.text[start:]
 	r.Excerpt = string(rest[:byteOffset(rest, excerptChars)])
@@ -55,9 +56,9 @@ func judge(settings guard.Settings, p passage) result {
 
 // loopsAfter counts the looping characters past the trip, so that sound text after or between loops
 // is not called waste.
-func loopsAfter(p passage, trip int) int {
+func loopsAfter(p passage, opts detect.Options, trip int) int {
 	chars := 0
-	for _, span := range detect.Find(p.channel, p.text, detect.Options{}) {
+	for _, span := range detect.Find(p.channel, p.text, opts) {
 		if span.End > trip {
 			chars += utf8.RuneCount(p.text[max(span.Start, trip):span.End])
 		}

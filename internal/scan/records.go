@@ -68,7 +68,7 @@ func readRecord(line []byte, number int, channel detect.Channel, log *sessionLog
 		return errNotUTF8
 	}
 	var record struct {
-		ID, Type, Seq, Seq0, Channel, Text json.RawMessage
+		ID, Type, Seq, Seq0, Channel, Text, Prompt json.RawMessage
 	}
 	if json.Unmarshal(line, &record) != nil {
 		return errors.New("not a JSON object on one line")
@@ -88,6 +88,6 @@ func readRecord(line []byte, number int, channel detect.Channel, log *sessionLog
 			return err
 		}
 	}
-	log.out.passage(passage{id: record.ID, channel: channel, line: number, text: []byte(text.Str)})
+	log.out.passage(passage{id: record.ID, channel: channel, line: number, text: []byte(text.Str), prompt: gjson.ParseBytes(record.Prompt).Str})
 	return nil
 }

@@ -44,6 +44,7 @@ type passage struct {
 	channel detect.Channel
 	line    int
 	text    []byte
+	prompt  string // the user message that it answers, if that is known
 	// verbatim says that the lines of text are lines of the file.
 	verbatim bool
 }
