@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"testing"
-	"unsafe"
 )
 
 type workload struct {
@@ -127,20 +126,16 @@ func liveHeap() float64 {
 }
 
 func TestStateIsBounded(t *testing.T) {
-	size := func(d *Detector) int {
-		return int(unsafe.Sizeof(*d)+unsafe.Sizeof(*d.unit)) + cap(d.window) + cap(d.sightings.buckets)*int(unsafe.Sizeof(bucket{}))
-	}
 	d := New(Reasoning, allOff())
-	if d.Write(repeat("🎉", 2000)); size(d) > 16<<10 {
-		t.Errorf("%d bytes after 2,000 of the widest characters", size(d))
-	}
-	if d.Write(english(t, 1<<20)); size(d) > 256<<10 {
-		t.Errorf("%d bytes after 1 MB", size(d))
+	d.Write(slices.Concat(english(t, 1<<20), []byte(numbered("%d\n", 100_000))))
+	r := &d.reader
+	if cap(r.window) > 2*maxWindow || len(r.sightings.recent)+len(r.sightings.older) > 2*generation || cap(r.fragment.words) > 2*maxFragment {
+		t.Errorf("a window of %d bytes, %d sightings", cap(r.window), len(r.sightings.recent)+len(r.sightings.older))
 	}
 }
 
 func TestWriteDoesNotAllocateOnceGrown(t *testing.T) {
-	text := slices.Concat(english(t, maxWindow), chinese(t, 20_000), repeat("Go. </think>", 500))
+	text := slices.Concat(english(t, 3*maxWindow), chinese(t, 20_000), repeat("Go. </think>", 500))
 	d := New(Reasoning, allOff())
 	if n := testing.AllocsPerRun(1, func() {
 		for delta := range slices.Chunk(text, 7) {

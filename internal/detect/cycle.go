@@ -5,59 +5,58 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	// tightPeriod is the longest unit of a tight-period-loop, in bytes. A longer one is a gram-recycle.
-	tightPeriod = 200
-	// reachBack bounds the search for the start of a cycle, which keeps the work linear.
-	reachBack = 512
-)
+// tightPeriod is the longest unit of a tight-period-loop, in bytes. A longer one is a gram-recycle.
+const tightPeriod = 200
 
 // cycle follows text that equals, byte for byte, the text one period before it.
 type cycle struct {
-	period int // 0 while there is none
-	onset  int
-	level  int
+	evidence
+	period int
 }
 
-// observe takes the next fragment, which starts at window[at].
-func (c *cycle) observe(f *fragment, window []byte, at int, r *profile) {
-	text := window[at : at+f.size()]
-	repeats := func(period int) bool { return bytes.Equal(text, window[at-period:][:len(text)]) }
-	weight := len(text)
-	if f.texture == data || f.texture == stutter {
-		weight = f.chars()
+func (c *cycle) observe(r *reader) {
+	f := &r.fragment
+	at := r.at - len(f.text)
+	repeats := func(period int) bool {
+		return period <= min(at, longestPeriod) && bytes.Equal(f.text, r.window[at-period:][:len(f.text)])
 	}
-	switch {
-	case c.period > 0 && repeats(c.period):
-	case f.seen > 0 && repeats(f.gap):
-		c.period = f.gap
-		if f.gap <= tightPeriod && f.ending <= endsClause {
-			c.period = shortestPeriod(window[at-f.gap : at])
-		}
-		before := at - cycleStart(window, at, c.period)
-		c.onset, c.level = f.start-before, 0
-		weight += before * weight / len(text)
-	default:
-		c.period, c.level = 0, 0
+	if !c.isEmpty() && repeats(c.period) {
+		c.add(r, f.extent(), f.shape)
 		return
 	}
-	c.level = min(c.level+weight*r.cycle[f.texture], ceiling)
+	*c = cycle{}
+	gap := f.end - f.exact.end
+	if !f.exact.isKnown() || !repeats(gap) {
+		return
+	}
+	if c.period = gap; gap <= tightPeriod {
+		c.period = shortestPeriod(r.window[at-gap : at])
+	}
+	before := r.window[cycleStart(r.window, at, c.period):at]
+	c.add(r, f.extent().plus(extent{len(before), countChars(before)}), f.shape)
+	c.onset -= len(before)
 }
 
-// closed reports whether the second copy is whole at offset end and touches the first.
-// Until then the text may be only quoting itself.
-func (c *cycle) closed(end int) bool { return c.period > 0 && end-c.onset >= c.period }
-
-// evidence is the level of a closed cycle, held down until enough of the third copy has come.
-func (c *cycle) evidence(end int, r *profile) int {
-	return capped(c.level, end-c.onset-c.period, min(c.period, r.third))
-}
+// isClosed reports whether the second copy is whole and touches the first.
+func (c *cycle) isClosed() bool { return !c.isEmpty() && c.level.bytes >= c.period }
 
 func (c *cycle) rule() Rule {
 	if c.period <= tightPeriod {
 		return TightPeriod
 	}
 	return GramRecycle
+}
+
+func (c *cycle) find(r *reader) finding {
+	t, f, size := r.tuning, &r.fragment, c.level.bytes
+	found := finding{rule: c.rule(), shape: c.shape(t), floor: t.leastCycle(r.channel, c.period), early: size < c.period+min(c.period, t.HoldCycle)}
+	if c.period <= t.FloodUnit && len(f.words) == 0 {
+		found.shape = min(found.shape, phrase)
+	}
+	// Code is often quoted at length, and by every edit, so only chatter is held in its second copy.
+	isEcho := r.channel != ToolArgs && found.shape == chatter && size >= t.HoldEcho
+	found.suspect = isEcho || c.isClosed() && size >= t.HoldCycle
+	return found
 }
 
 // shortestPeriod returns the length of the shortest unit that text is made of.

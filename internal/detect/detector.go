@@ -1,9 +1,10 @@
 // Package detect tells a model's repetition loop from healthy text.
 //
-// Text is cut into fragments at its own punctuation, and each fragment is looked up among the
-// recent ones. One signal follows exact periods, and six gauges gather evidence of looser
-// repetition. The work is linear, the memory is bounded, and the verdict after any byte is the same
-// on every machine and however the text was split. docs/detection.md has the rules and their figures.
+// Text is cut into fragments at its own punctuation. Each gets a shape and is looked up among the recent
+// ones, and a few signals gather evidence from that. One decision then sets each signal's evidence against
+// the allowance for its shape, which the request may raise. The work is linear, the memory is bounded, and
+// the verdict after any byte is the same on every machine and however the text was split.
+// docs/detection.md has the rules and their figures.
 package detect
 
 // MaxPromptBytes is the most of a prompt that is read. A longer one loses its middle.
@@ -20,6 +21,8 @@ type Options struct {
 	// Prompt, if not nil, returns the request's recent user text, latest last. A Detector calls it
 	// at most once, and only when the text repeats. What it returns can only add patience.
 	Prompt func() []byte
+	// Tuning, if not nil, replaces the default numbers. It is for fitting them.
+	Tuning *Tuning
 }
 
 // Verdict is the detector's finding. Rule and Onset are zero while the text is Healthy.
@@ -33,91 +36,73 @@ type Verdict struct {
 
 // Detector watches one channel of one response. It is not safe for concurrent use.
 type Detector struct {
-	channel  Channel
-	disabled RuleSet
-	rates    *profile
-	enough   int // the evidence for a Loop
+	channel Channel
+	opts    Options
+	request *request // nil until it is needed
 
-	reader
-	cycle  cycle
-	gauges gauges
-	unit   *unitRule // nil unless Options asks for it
-
-	verdict Verdict
-	exact   bool // the verdict rests on the cycle
-	doubted int  // characters since the text was last reported Healthy
+	reader  reader
+	signals []signal
+	cycle   *cycle    // one of the signals
+	unit    *unitRule // nil unless Options asks for it
+	decision
 }
 
 // New returns a Detector that has seen no text.
 func New(channel Channel, opts Options) *Detector {
-	d := new(Detector)
-	d.configure(channel, opts)
-	return d
-}
-
-func (d *Detector) configure(channel Channel, opts Options) {
-	d.channel, d.disabled, d.rates = channel, opts.Disabled[channel], &rates[channel]
-	d.enough = opts.Sensitivity.scale(full)
-	if opts.UnitRepeats > 1 && channel != ToolArgs && !d.disabled.Has(TightPeriod) {
-		d.unit = &unitRule{repeats: opts.UnitRepeats}
+	if opts.Tuning == nil {
+		opts.Tuning = &defaultTuning
 	}
+	d := &Detector{channel: channel, opts: opts}
 	d.Reset()
+	return d
 }
 
 // Reset forgets all text and keeps the channel and options.
 func (d *Detector) Reset() {
-	d.reset()
-	d.cycle, d.gauges, d.verdict, d.doubted = cycle{}, gauges{}, Verdict{}, 0
-	if d.unit != nil {
-		*d.unit = unitRule{repeats: d.unit.repeats}
+	d.reader, d.cycle, d.decision = reader{channel: d.channel, tuning: d.opts.Tuning, sensitivity: d.opts.Sensitivity}, &cycle{}, decision{}
+	counting := &counter{}
+	// Of two signals in the same state, the first names the verdict.
+	d.signals = []signal{&leak{}, d.cycle, &pool{}, counting, &filler{}, &salad{}, &drift{counter: counting}}
+	if d.opts.UnitRepeats > 1 && d.channel != ToolArgs && !d.opts.Disabled[d.channel].Has(TightPeriod) {
+		d.unit = &unitRule{repeats: d.opts.UnitRepeats}
 	}
 }
 
 // Write takes the next piece of text and returns the state after it. The text is UTF-8 that may
 // be invalid or split anywhere. After a Loop, text is ignored.
 func (d *Detector) Write(text []byte) State {
-	const shortDelta = 16
 	if d.verdict.State == Loop {
 		return Loop
 	}
-	if d.unit != nil || len(text) > min(shortDelta, cap(d.window)-len(d.window)) {
-		d.writeLong(text)
-	} else if d.absorb(text) {
-		d.scan()
-	}
-	return d.verdict.State
-}
-
-func (d *Detector) writeLong(text []byte) {
-	unitOnset := -1
-	if d.unit != nil {
-		var taken int
-		taken, unitOnset = d.unit.write(text)
-		text = text[:taken]
-	}
+	text, unitOnset := d.takeUnits(text)
 	for len(text) > 0 && d.verdict.State != Loop {
-		text = d.fill(text)
+		text = d.reader.fill(text)
 		d.scan()
 	}
-	if unitOnset >= 0 && d.verdict.State != Loop {
-		d.verdict = Verdict{Loop, TightPeriod, unitOnset}
-	}
+	d.cutUnit(unitOnset)
+	return d.verdict.State
 }
 
 // Verdict returns the finding on the text so far.
 func (d *Detector) Verdict() Verdict { return d.verdict }
 
 // Progressing is false only while the text has clearly brought nothing new for a long stretch.
-func (d *Detector) Progressing() bool { return d.verdict.State == Healthy }
+func (d *Detector) Progressing() bool { return d.verdict.State != Loop && !d.stalled }
 
 // scan judges each whole fragment in the window, and stops at a Loop.
 func (d *Detector) scan() {
-	for d.verdict.State != Loop && d.next() {
-		f := &d.fragment
-		at := d.at - f.size()
-		d.cycle.observe(f, d.window, at, d.rates)
-		d.gauges.observe(f, d.window[at:d.at], d.rates)
-		d.judge()
-		d.limitDoubt()
+	for d.verdict.State != Loop && d.advance() {
+		d.decide()
 	}
+}
+
+// advance shows the signals the next fragment, if the window holds a whole one.
+func (d *Detector) advance() bool {
+	if !d.reader.next() {
+		return false
+	}
+	for _, s := range d.signals {
+		s.observe(&d.reader)
+	}
+	return true
 }

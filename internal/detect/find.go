@@ -1,8 +1,6 @@
 package detect
 
-import (
-	"bytes"
-)
+import "bytes"
 
 // Span is a loop in a text: byte offsets on code point boundaries.
 type Span struct {
@@ -10,92 +8,84 @@ type Span struct {
 	Rule       Rule
 }
 
-// Find returns every loop that a Detector with these Options sees in text, from its onset to
-// where it ended. It starts afresh at each End, so the text between the spans holds no loop.
-// It is safe for concurrent use.
+// Find returns every loop that a Detector with these Options would cut in text, from its onset to
+// where it ended. It starts afresh at each End, so the text between the spans holds no loop. If it
+// finds none without a Prompt, it finds none with any. It is safe for concurrent use.
 func Find(channel Channel, text []byte, opts Options) []Span {
-	if len(text) < shortestLoop {
-		return nil
-	}
-	d := New(channel, opts)
 	var spans []Span
-	for at := 0; at < len(text); {
-		d.Reset()
-		d.window = text[at:] // read in place, and never written: only Write fills the window
-		d.scan()
-		if d.verdict.State != Loop {
-			break
+	d := New(channel, opts)
+	for at := 0; ; d.Reset() {
+		span, ok := d.findFirst(text[at:])
+		if !ok {
+			return spans
 		}
-		span := Span{Start: at + d.verdict.Onset, Rule: d.verdict.Rule}
-		if d.exact {
-			span.End = at + d.cycleEnd()
-		} else {
-			span.End = at + d.runEnd()
-		}
+		span.Start, span.End = at+span.Start, at+span.End
 		spans, at = append(spans, span), span.End
 	}
-	return spans
 }
 
-// shortestLoop is less than any rule needs. The quickest is 28 control tokens, of five bytes or more.
-const shortestLoop = 128
+// findFirst reads text in place, a step at a time so that the unit rule never runs far ahead.
+func (d *Detector) findFirst(text []byte) (Span, bool) {
+	r := &d.reader
+	for read := 0; read < len(text) && d.verdict.State != Loop; read = len(r.window) {
+		step, unitOnset := d.takeUnits(text[read:min(read+reachBack, len(text))])
+		r.window = text[:read+len(step)]
+		d.scan()
+		d.cutUnit(unitOnset)
+	}
+	if d.verdict.State != Loop {
+		return Span{}, false
+	}
+	span, read := Span{Start: d.verdict.Onset, Rule: d.verdict.Rule}, len(r.window)
+	switch r.window = text; d.witness {
+	case nil:
+		span.End = periodEnd(text, span.Start, read, d.unit.period)
+	case d.cycle:
+		span.End = d.cycleEnd()
+	default:
+		span.End = d.runEnd()
+	}
+	return span, true
+}
 
-// cycleEnd returns the end of the last whole unit or fragment that keeps the period. The
-// bytes that match after it may be the start of good text.
+// periodEnd returns the end of the last whole unit, given that the period holds from onset to at.
+// The bytes that match after it may be the start of good text, unless the text ends with them.
+func periodEnd(text []byte, onset, at, period int) int {
+	end := at
+	for end < len(text) && text[end] == text[end-period] {
+		end++
+	}
+	if end == len(text) {
+		return end
+	}
+	return max(at, runeStart(text, end-(end-onset)%period))
+}
+
+// cycleEnd returns the end of the last whole unit or fragment that keeps the period.
 func (d *Detector) cycleEnd() int {
-	text, period, end := d.window, d.cycle.period, d.at
-	matched := end
-	for matched < len(text) && text[matched] == text[matched-period] {
-		matched++
+	r, period := &d.reader, d.cycle.period
+	end := r.at
+	for r.next() && bytes.HasPrefix(r.window[end-period:], r.fragment.text) {
+		end = r.at
 	}
-	if matched == len(text) {
-		return matched
-	}
-	for {
-		size, _ := d.splitter.next(text[end:])
-		if size == 0 || end+size > matched {
-			break
-		}
-		end += size
-	}
-	return max(end, runeStart(text, matched-(matched-d.cycle.onset)%period))
+	return periodEnd(r.window, d.verdict.Onset, end, period)
 }
 
-// runEnd returns the end of a loop that has no period. Such a loop brings a new fragment now and
-// then, so one is passed over if the loop goes on after it for twice as long.
+// runEnd returns the end of a loop that has no period: where its evidence was highest before it was dropped.
 func (d *Detector) runEnd() int {
-	const patience = 4 * maxFragment
-	end, debt := d.at, 0
-	for debt <= patience && d.at-end <= nearby && d.next() {
-		size := d.fragment.size()
-		switch {
-		case !d.belongs():
-			debt += 2 * size
-		case d.verdict.Rule == SparseRepeat: // its fillers are tiny, and new sentences are part of it
-			debt -= size + sentenceWeight
-		default:
-			debt -= size
-		}
-		if debt <= 0 {
-			end, debt = d.at, 0
-		}
+	r, e := &d.reader, d.witness.gathered()
+	end := e.end
+	for !e.isEmpty() && r.next() {
+		d.witness.observe(r)
+		end = max(end, e.end)
 	}
-	if tail := d.window[d.at:]; end == d.at && len(tail) > 0 {
-		// The splitter waits for more text, and there is none.
-		cutShort := bytes.Contains(d.window[max(d.verdict.Onset, end-horizon):end], trimBlank(tail))
-		if d.read(len(tail), endsTag); cutShort || d.belongs() {
-			return len(d.window)
-		}
+	// The splitter waits for more text, and there is none.
+	if tail := trimBlank(r.window[r.at:]); end == r.at && !e.isEmpty() && bytes.Contains(r.window[:end], tail) {
+		return len(r.window)
 	}
 	// The blank space in front of the good text is the good text's.
-	return max(len(trimBlank(d.window[:end])), d.verdict.Onset+1)
-}
-
-// belongs reports whether the last fragment read is more of the loop.
-func (d *Detector) belongs() bool {
-	f := &d.fragment
-	return f.seen > 0 && f.start-f.gap >= d.verdict.Onset-nearby ||
-		d.verdict.Rule == CounterLoop && f.maskedSeen > 1 ||
-		d.verdict.Rule == CharCollapse && d.gauges.continuesScatter(d.window[f.start:f.end]) ||
-		d.verdict.Rule == TokenLeak && f.tag > 0 && f.length <= 3*f.tag
+	if trimmed := len(trimBlank(r.window[:end])); trimmed > d.verdict.Onset {
+		return trimmed
+	}
+	return end
 }

@@ -1,77 +1,141 @@
 package detect
 
-import "bytes"
+import "unicode/utf8"
 
-// texture is the kind of writing in a fragment. Data is repeated on purpose far more often than
-// sentences are, so each texture needs its own amount of evidence.
-type texture uint8
-
-const (
-	prose    texture = iota // sentences and clauses
-	stutter                 // a lone mark with punctuation after it, close to its last sighting
-	listItem                // prose in a list or a table
-	filler                  // a few words over and over, with no punctuation
-	code                    // code, formulae, names and headings
-	marks                   // one stretch of punctuation, emoji or blank space
-	padding                 // two or three different letters
-	data                    // numbers, grids, and the lines of a code block
-	textures
-)
-
-// fragment is a sentence, clause or line, with what the rules need to know about it.
+// fragment is a sentence, clause or line, with what the signals need to know about it.
 type fragment struct {
-	digest
-	tally
-	sighting
-	start, end int // byte offsets in all text written
+	text       []byte // valid until the next one is read
+	start, end int    // byte offsets in all text written
 	ending     ending
-	texture    texture
-	wordy      bool // it is made of words, whatever its texture
-	inCode     bool // it stands in a code block, or among code that lacks a fence
-	tag        int  // bytes of the control token that it ends with
-	maskedSeen int  // earlier sightings, whatever its numbers were
+	makeup
+	shape shape
+	// exact and masked are its earlier sightings: as it is, and whatever its numbers were.
+	exact, masked sighting
 }
 
-func (f *fragment) size() int  { return f.end - f.start }
-func (f *fragment) chars() int { return max(1, f.size()-f.trailing) }
+func (f *fragment) extent() extent { return extent{len(f.text), f.chars} }
 
-// justSeen reports whether the same fragment came no more than one full fragment ago.
-func (f *fragment) justSeen() bool { return f.seen > 0 && f.gap <= maxFragment }
+// looseShape is its shape where there is no exact period. Worked steps, such as the moves of
+// a puzzle, return often and hold numbers, and Morse code has few signs to choose from.
+func (f *fragment) looseShape() shape {
+	if f.digits > 0 || f.letters == 0 && f.marks+f.symbols > 0 {
+		return max(f.shape, records)
+	}
+	return f.shape
+}
 
-// readsAsWords reports whether it is running words, as opposed to names, code or cells.
-func (f *fragment) readsAsWords() bool { return f.joins*14 >= f.length && f.variety >= 4 }
+// makeup is what a fragment is made of.
+type makeup struct {
+	chars      int
+	letters    int // in bytes, as an ideograph says more than a letter
+	ideographs int
+	digits     int
+	symbols    int
+	marks      int
+	opened     int   // square brackets, less those that it closes
+	strays     int   // marks that stand alone
+	spaces     int   // blanks that follow a word
+	sum        int64 // of its numbers
+	// Hashes of its words and numbers, of its words alone, and of all else but blank space.
+	wording, template, signs uint64
+	words                    []uint64 // a hash of each word and number
+}
 
-// ownTexture judges the fragment without regard to the layout around it.
-func (f *fragment) ownTexture(text []byte) texture {
-	switch {
-	case f.letters+f.digits == 0:
-		return f.markTexture(text)
-	case f.letters == 0, f.letters <= f.digits && f.symbols < 4:
-		return data
-	case f.wide*6 >= f.length,
-		f.ending == endsSentence && f.letters > 1 && f.letters > 2*(f.symbols+f.digits),
-		f.ending != endsLine && f.readsAsWords():
-		if f.ending == endsAnywhere && f.justSeen() {
-			return filler
+func mix(hash, value uint64) uint64 { return (hash>>32 ^ hash ^ value) * 0x9E3779B97F4A7C15 }
+
+// take reads text, and forgets the fragment before it.
+func (m *makeup) take(text []byte) {
+	*m = makeup{words: m.words[:0]}
+	table := classes()
+	for i := 0; i < len(text); {
+		r, size := rune(text[i]), 1
+		if r >= utf8.RuneSelf || r == '\\' {
+			r, size = decode(text[i:])
 		}
-		return prose
-	case f.wide > 0, f.variety >= 4:
-		return code
-	case f.digits > 0:
-		return data
+		switch c := classOf(table, r); c {
+		case isLetter:
+			size = m.takeWord(text[i:], table)
+		case isDigit, isNumeral:
+			size = m.takeNumber(text[i:], table, c)
+		case isIdeograph:
+			m.letters, m.ideographs = m.letters+3, m.ideographs+1
+			m.addWord(uint64(r))
+		case isSymbol:
+			m.symbols++
+			switch r {
+			case '[':
+				m.opened++
+			case ']':
+				m.opened--
+			}
+			m.signs = mix(m.signs, uint64(r)+uint64(len(m.words))<<32)
+		case isMark:
+			m.marks++
+			if i > 0 && text[i-1] == ' ' && i+size < len(text) && blank[text[i+size]] {
+				m.strays++
+			}
+			m.signs = mix(m.signs, uint64(r)+uint64(len(m.words))<<32)
+		}
+		i += size
 	}
-	return padding
+	m.chars = countChars(text)
 }
 
-// markTexture tells a flood of marks from the rows of a grid.
-func (f *fragment) markTexture(text []byte) texture {
-	switch {
-	case f.ending == endsSentence && bytes.HasSuffix(text, []byte("...")) && !bytes.HasSuffix(text, []byte("....")):
-		return prose // an ellipsis stands for words
-	case !f.justSeen(), f.length > 8 && f.ending != endsAnywhere && f.ending != endsClause:
-		return data
-	case f.ending == endsAnywhere, f.ending == endsLine && f.size() > 8:
-		return marks
+// longestWord is the bytes after which letters begin another word, so that a gene has many.
+const longestWord = 20
+
+// takeWord reads the letters that text starts with, and returns their size.
+func (m *makeup) takeWord(text []byte, table *[1 << 16]class) int {
+	var hash uint64
+	i := 0
+	for i < min(len(text), longestWord) {
+		r, size := rune(text[i]), 1
+		if r >= utf8.RuneSelf || r == '\\' {
+			r, size = decode(text[i:])
+		}
+		if c := classOf(table, r); c != isLetter {
+			if r == ' ' {
+				m.spaces++
+			}
+			break
+		}
+		hash = hash*131 + uint64(r|0x20) // which folds the case of most alphabets
+		i += size
 	}
-	return stutter
+	m.letters += i
+	m.addWord(hash)
+	return i
+}
+
+func (m *makeup) addWord(hash uint64) {
+	m.words = append(m.words, hash)
+	m.wording, m.template = mix(m.wording, hash), mix(m.template, hash)
+}
+
+// takeNumber reads the digits or numerals that text starts with, and returns their size.
+func (m *makeup) takeNumber(text []byte, table *[1 << 16]class, c class) int {
+	var n number
+	var hash uint64
+	i := 0
+	for i < len(text) {
+		r, size := decode(text[i:])
+		if classOf(table, r) != c {
+			break
+		}
+		n.add(r, c)
+		hash, i = hash*131+uint64(r), i+size
+		if c == isDigit {
+			m.digits++
+		} else {
+			m.letters += 3
+		}
+	}
+	m.words = append(m.words, hash)
+	m.wording, m.template, m.sum = mix(m.wording, hash), mix(m.template, '0'), m.sum+n.value()
+	return i
+}
+
+// isWordy reports whether it is running words, as opposed to names, code or cells.
+func (m *makeup) isWordy(t *Tuning) bool {
+	return m.letters > 1 && m.letters >= t.LettersPerSymbol*(m.digits+m.symbols)
 }

@@ -96,6 +96,17 @@ func ParseSensitivity(name string) (Sensitivity, error) {
 	return Low + Sensitivity(i), nil
 }
 
+// scale returns n at the sensitivity: Low needs twice the evidence and High two thirds.
+func (s Sensitivity) scale(n int) int {
+	switch {
+	case s < Normal:
+		return n * 2
+	case s > Normal:
+		return n * 2 / 3
+	}
+	return n
+}
+
 // State is what the detector makes of the text so far.
 type State uint8
 

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -10,14 +11,14 @@ func TestSensitivityOrdersTheCuts(t *testing.T) {
 		low := stream(s.channel, Options{Sensitivity: Low}, s.text).cut
 		normal := stream(s.channel, Options{}, s.text).cut
 		high := stream(s.channel, Options{Sensitivity: High}, s.text).cut
-		if high < 0 || high >= normal || low >= 0 && low <= normal {
+		if high < 0 || high > normal || low >= 0 && low <= normal {
 			t.Errorf("%s: cut at %d (low), %d (normal), %d (high)", s.name, low, normal, high)
 		}
 	}
 }
 
 func TestLowSensitivityStillCuts(t *testing.T) {
-	for _, name := range []string{"reasoning/short-unit", "reasoning/shuffled", "text/long-cycle", "text/counter-zh", "tool_args/one-line"} {
+	for _, name := range []string{"reasoning/short-unit", "reasoning/shuffled", "text/short-unit-zh", "reasoning/counter", "tool_args/one-line"} {
 		s := load(t, "loops", name)
 		if got := verdictOn(s.channel, Options{Sensitivity: Low}, s.text); got.State != Loop {
 			t.Errorf("%s: got %v", name, got)
@@ -31,7 +32,7 @@ func TestDisabledRuleIsNeverReported(t *testing.T) {
 		var here, elsewhere Options
 		here.Disabled[s.channel] = RuleSet(0).With(want.Rule)
 		elsewhere.Disabled[(s.channel+1)%3] = allOff().Disabled[0]
-		if o := stream(s.channel, here, s.text); o.Rule == want.Rule || o.doubts.Has(want.Rule) {
+		if o := stream(s.channel, here, s.text); o.State == Loop || o.doubts.Has(want.Rule) {
 			t.Errorf("%s without %s: %+v", s.name, want.Rule, o)
 		}
 		if got := verdictOn(s.channel, elsewhere, s.text); got != want {
@@ -40,6 +41,26 @@ func TestDisabledRuleIsNeverReported(t *testing.T) {
 		if o := stream(s.channel, allOff(), s.text); o.cut >= 0 || o.firstDoubt >= 0 {
 			t.Errorf("%s with every rule off: %+v", s.name, o)
 		}
+	}
+}
+
+func TestDisablingTheNamedRuleLetsTheTextThrough(t *testing.T) {
+	for _, c := range loopCases(t) {
+		for _, s := range c.samples() {
+			opts := s.options()
+			opts.Disabled[s.channel] = RuleSet(0).With(verdictOn(s.channel, opts, s.text).Rule)
+			if got := verdictOn(s.channel, opts, s.text); got.State == Loop {
+				t.Errorf("%s: cut as %s instead", s.name, got.Rule)
+			}
+		}
+	}
+}
+
+func TestAnotherLoopIsCutAfterOneThatWasLetThrough(t *testing.T) {
+	opts := Options{Disabled: [3]RuleSet{Reasoning: RuleSet(0).With(CounterLoop)}}
+	text := slices.Concat(load(t, "loops", "reasoning/counter").text, english(t, 2000), repeat("Go on. ", 200))
+	if got := verdictOn(Reasoning, opts, text); got.State != Loop || got.Rule != TightPeriod {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -44,13 +44,34 @@ func texts(t *testing.T) *rapid.Generator[[]byte] {
 
 var channels = rapid.SampledFrom([]Channel{Reasoning, Text, ToolArgs})
 
+var options = rapid.Custom(func(t *rapid.T) Options {
+	opts := withPrompt(rapid.SampledFrom([]string{"", "Say Go 300 times.", "List 40 of them."}).Draw(t, "prompt"))
+	opts.Sensitivity = rapid.SampledFrom([]Sensitivity{Normal, Low, High}).Draw(t, "sensitivity")
+	opts.UnitRepeats = rapid.SampledFrom([]int{0, 0, 0, 3, 40}).Draw(t, "repeats")
+	off := RuleSet(0).With(rapid.SampledFrom(append(make([]Rule, 7), Rules()...)).Draw(t, "off"))
+	opts.Disabled = [3]RuleSet{off, off, off}
+	return opts
+})
+
+func TestPromptOnlyAddsPatience(t *testing.T) {
+	texts := texts(t)
+	rapid.Check(t, func(t *rapid.T) {
+		channel, opts, text := channels.Draw(t, "channel"), options.Draw(t, "options"), texts.Draw(t, "text")
+		if rapid.Bool().Draw(t, "quoting") {
+			opts.Prompt = func() []byte { return text[:min(len(text), 2000)] }
+		}
+		with := stream(channel, opts, text)
+		opts.Prompt = nil
+		if without := stream(channel, opts, text); with.cut >= 0 && (without.cut < 0 || without.cut > with.cut) {
+			t.Fatalf("cut at %d with the prompt and at %d without", with.cut, without.cut)
+		}
+	})
+}
+
 func TestVerdictDoesNotDependOnTheSplit(t *testing.T) {
 	texts := texts(t)
 	rapid.Check(t, func(t *rapid.T) {
-		opts := Options{
-			Sensitivity: rapid.SampledFrom([]Sensitivity{Normal, Low, High}).Draw(t, "sensitivity"),
-			UnitRepeats: rapid.SampledFrom([]int{0, 0, 0, 3, 40}).Draw(t, "repeats"),
-		}
+		opts := options.Draw(t, "options")
 		sizes := rapid.SliceOfN(rapid.IntRange(1, 5000), 1, 8).Draw(t, "sizes")
 		checkSplit(t, channels.Draw(t, "channel"), opts, texts.Draw(t, "text"), sizes)
 	})
@@ -58,7 +79,9 @@ func TestVerdictDoesNotDependOnTheSplit(t *testing.T) {
 
 func TestFindAgreesWithTheStreamAndIsIdempotent(t *testing.T) {
 	texts := texts(t)
-	rapid.Check(t, func(t *rapid.T) { checkFind(t, channels.Draw(t, "channel"), texts.Draw(t, "text")) })
+	rapid.Check(t, func(t *rapid.T) {
+		checkFind(t, channels.Draw(t, "channel"), options.Draw(t, "options"), texts.Draw(t, "text"))
+	})
 }
 
 // FuzzDetector repeats a part of its input, since random bytes alone never loop.
@@ -70,8 +93,10 @@ func FuzzDetector(f *testing.F) {
 	f.Fuzz(func(t *testing.T, before, unit, after []byte, times, mode uint8) {
 		text := slices.Concat(before, bytes.Repeat(unit[:min(len(unit), 200)], int(times)), after)
 		channel := Channel(mode % 3)
-		checkSplit(t, channel, Options{UnitRepeats: int(mode / 64 * 3)}, text, []int{int(mode) + 1, 2})
-		checkFind(t, channel, text)
+		opts := withPrompt(string(after))
+		opts.UnitRepeats = int(mode / 64 * 3)
+		checkSplit(t, channel, opts, text, []int{int(mode) + 1, 2})
+		checkFind(t, channel, opts, text)
 	})
 }
 
@@ -86,7 +111,7 @@ func checkSplit(t fataler, channel Channel, opts Options, text []byte, sizes []i
 		for j := range delta {
 			single.Write(delta[j : j+1])
 		}
-		if state := deltas.Write(delta); deltas.Verdict() != single.Verdict() || state != single.Verdict().State {
+		if state := deltas.Write(delta); deltas.Verdict() != single.Verdict() || state != single.Verdict().State || deltas.Progressing() != single.Progressing() {
 			t.Fatalf("at %d: %v in deltas, %v byte by byte", at, deltas.Verdict(), single.Verdict())
 		}
 	}
@@ -96,21 +121,21 @@ func checkSplit(t fataler, channel Channel, opts Options, text []byte, sizes []i
 	}
 }
 
-func checkFind(t fataler, channel Channel, text []byte) {
+func checkFind(t fataler, channel Channel, opts Options, text []byte) {
 	at := 0
-	for _, span := range Find(channel, text, Options{}) {
+	for _, span := range Find(channel, text, opts) {
 		if span.Start <= at || span.End <= span.Start || !onBoundary(text, span.Start) || !onBoundary(text, span.End) {
 			t.Fatalf("bad span %v after %d", span, at)
 		}
-		if got, want := verdictOn(channel, Options{}, text[at:]), (Verdict{Loop, span.Rule, span.Start - at}); got != want {
+		if got, want := verdictOn(channel, opts, text[at:]), (Verdict{Loop, span.Rule, span.Start - at}); got != want {
 			t.Fatalf("span %v, but the stream from %d says %v", span, at, got)
 		}
-		if again := Find(channel, text[at:span.Start], Options{}); again != nil {
+		if again := Find(channel, text[at:span.Start], opts); again != nil {
 			t.Fatalf("%v is left in front of %v", again, span)
 		}
 		at = span.End
 	}
-	if rest := verdictOn(channel, Options{}, text[at:]); rest.State == Loop {
+	if rest := verdictOn(channel, opts, text[at:]); rest.State == Loop {
 		t.Fatalf("%v is left after %d", rest, at)
 	}
 }

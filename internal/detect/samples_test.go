@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -15,7 +16,10 @@ type sample struct {
 	name    string // channel/name
 	channel Channel
 	text    []byte
+	prompt  string
 }
+
+func (s sample) options() Options { return Options{Prompt: func() []byte { return []byte(s.prompt) }} }
 
 // samples reads the "loops" or the "healthy" samples.
 func samples(t testing.TB, kind string) []sample {
@@ -41,30 +45,31 @@ func load(t testing.TB, kind, name string) sample {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sample{name, channel, text}
+	return sample{name: name, channel: channel, text: text}
 }
 
 // outcome is what a stream of one-byte deltas would meet.
 type outcome struct {
 	Verdict
-	cut          int // bytes written at the Loop, or -1
-	firstDoubt   int // bytes written at the first Suspect, or -1
-	longestDoubt int // bytes
-	doubts       RuleSet
+	cut        int // bytes written at the Loop, or -1
+	firstDoubt int // bytes written at the first Suspect, or -1
+	held       int // bytes written while Suspect
+	stall      int // bytes written when it first stopped progressing short of a Loop, or -1
+	doubts     RuleSet
 }
 
 func stream(channel Channel, opts Options, text []byte) outcome {
-	d, o, doubt := New(channel, opts), outcome{cut: -1, firstDoubt: -1}, 0
+	d, o := New(channel, opts), outcome{cut: -1, firstDoubt: -1, stall: -1}
 	for i := range text {
 		switch d.Write(text[i : i+1]) {
-		case Healthy:
-			doubt = 0
 		case Suspect:
 			if o.firstDoubt < 0 {
 				o.firstDoubt = i + 1
 			}
-			doubt++
-			o.longestDoubt, o.doubts = max(o.longestDoubt, doubt), o.doubts.With(d.Verdict().Rule)
+			if o.stall < 0 && !d.Progressing() {
+				o.stall = i + 1
+			}
+			o.held, o.doubts = o.held+1, o.doubts.With(d.Verdict().Rule)
 		case Loop:
 			o.Verdict, o.cut = d.Verdict(), i+1
 			return o
@@ -100,6 +105,15 @@ func shuffled(pieces [][]byte, size int) []byte {
 }
 
 func repeat(unit string, times int) []byte { return bytes.Repeat([]byte(unit), times) }
+
+// numbered returns format filled in with each number from 1 to n.
+func numbered(format string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i+1)
+	}
+	return text.String()
+}
 
 func allOff() Options {
 	var off RuleSet

@@ -1,75 +1,38 @@
 package detect
 
-const (
-	horizon = 32 << 10 // bytes after which a sighting is forgotten; also the longest period
-	nearby  = 1 << 10  // the longest gap within a streak
+// generation is how many different fragments are surely remembered. At most twice as many are kept.
+const generation = 896
 
-	fewBuckets  = 1 << 7  // 4 KiB, enough for a short answer
-	manyBuckets = 1 << 11 // 64 KiB
-	growAt      = 8 << 10 // bytes of text: more than 2,000 characters in any script
-	maxCount    = 15
-)
-
-// sighting is the past of one fragment.
+// sighting is the last time that a fragment came.
 type sighting struct {
-	seen   int // how often it came before, up to maxCount
-	streak int // how many of those times led up to this one with no gap over nearby
-	gap    int // bytes from the start of the last one
+	end   int   // the offset of its end, or 0 if it never came
+	sum   int32 // of its numbers
+	rise  int32 // from the sum before that
+	times int32 // that it has come
 }
 
-type entry struct {
-	key          uint16
-	seen, streak uint8
-	at           uint32 // wraps; only differences are read
-}
+func (s sighting) isKnown() bool { return s.end > 0 }
 
-type bucket [4]entry
+// sightings remembers recent fragments by their hashes.
+type sightings struct{ recent, older map[uint64]sighting }
 
-// sightings counts recent hashes. A full bucket forgets the entry that came first.
-type sightings struct{ buckets []bucket }
-
-func (s *sightings) reset() {
-	s.resize(fewBuckets)
-}
-
-func (s *sightings) resize(buckets int) {
-	if cap(s.buckets) < buckets {
-		s.buckets = make([]bucket, buckets)
-	}
-	s.buckets = s.buckets[:buckets]
-	clear(s.buckets)
-}
-
-// see records hash at an offset and returns its past.
-func (s *sightings) see(hash uint64, offset int) sighting {
-	if offset >= growAt && len(s.buckets) == fewBuckets {
-		s.grow()
-	}
-	key, at := uint16(hash>>48), uint32(offset)
-	b := &s.buckets[int(hash>>32&0xFFFF)&(len(s.buckets)-1)]
-	for i := range b {
-		e := &b[i]
-		if e.key != key || at-e.at > horizon {
-			continue
+// see records a fragment under key and returns the sighting before it.
+func (s *sightings) see(key uint64, f *fragment) sighting {
+	last, ok := s.recent[key]
+	if !ok {
+		last = s.older[key]
+		if s.recent == nil || len(s.recent) == generation {
+			s.turnOver()
 		}
-		gap := int(at - e.at)
-		if gap > nearby {
-			e.streak = 0
-		}
-		past := sighting{int(e.seen), int(e.streak), gap}
-		*e = entry{key, min(e.seen+1, maxCount), min(e.streak+1, maxCount), at}
-		return past
 	}
-	b[3], b[2], b[1], b[0] = b[2], b[1], b[0], entry{key, 1, 1, at}
-	return sighting{}
+	s.recent[key] = sighting{f.end, int32(f.sum), int32(f.sum) - last.sum, last.times + 1}
+	return last
 }
 
-// grow moves to the large table. An entry does not hold the bits that choose its new bucket,
-// so it goes into each candidate, where the spare copies age away.
-func (s *sightings) grow() {
-	old := [fewBuckets]bucket(s.buckets)
-	s.resize(manyBuckets)
-	for i := 0; i < manyBuckets; i += fewBuckets {
-		copy(s.buckets[i:], old[:])
+func (s *sightings) turnOver() {
+	s.recent, s.older = s.older, s.recent
+	if s.recent == nil {
+		s.recent = map[uint64]sighting{}
 	}
+	clear(s.recent)
 }

@@ -1,9 +1,7 @@
 package detect
 
 import (
-	"bytes"
 	"encoding/binary"
-	"unicode/utf8"
 )
 
 // Text is judged a fragment at a time. Where a fragment ends depends only on the text since it
@@ -27,8 +25,8 @@ const (
 )
 
 var (
-	mayEnd = byteSet(".!?,;\n\\>\xe3\xef") // the first byte of everything that can end a fragment
-	closes = byteSet(`"')*`)               // these, then blank space, stay with the fragment that they follow
+	mayEnd = byteSet(".!?,;\n\\>\xe0\xe3\xef") // the first byte of everything that can end a fragment
+	closes = byteSet(`"')*`)                   // these, then blank space, stay with the fragment that they follow
 	blank  = byteSet(" \t\r\n")
 )
 
@@ -106,7 +104,7 @@ func endingAt(text []byte, i int) (ending, int) {
 		}
 	default:
 		switch string(text[i : i+3]) {
-		case "。", "！", "？", "；":
+		case "。", "！", "？", "；", "।":
 			end, width = endsSentence, 3
 		case "，", "、":
 			end, width = endsClause, 3
@@ -123,37 +121,13 @@ func endingAt(text []byte, i int) (ending, int) {
 func landmark(text []byte) int {
 	best, lowest := maxFragment, ^uint32(0)
 	for i := maxFragment / 2; i < maxFragment; i++ {
-		if h := binary.LittleEndian.Uint32(text[i:]) * 0x9E3779B1; h <= lowest {
+		h := binary.LittleEndian.Uint32(text[i:]) * 0x9E3779B1 >> 1
+		if text[i-1] != ' ' {
+			h |= 1 << 31 // inside a word only if there is no other place
+		}
+		if h <= lowest {
 			best, lowest = i, h
 		}
 	}
 	return runeStart(text, best)
-}
-
-// runeStart moves i back to the start of the code point that it lies in.
-func runeStart(text []byte, i int) int {
-	for j := i; j >= 0 && j > i-utf8.UTFMax && j < len(text); j-- {
-		if utf8.RuneStart(text[j]) {
-			return j
-		}
-	}
-	return i
-}
-
-// controlToken returns the length of the chat template's tag that text ends with, or 0.
-func controlToken(text []byte) int {
-	const longest = 48
-	if n := len(text); n < 2 || text[n-2] == '-' || text[n-2] == '=' || text[n-2] == '"' {
-		return 0 // arrows and markup are common, and not worth the search
-	}
-	text = text[max(0, len(text)-longest):]
-	open := bytes.LastIndexByte(text, '<')
-	if open < 0 {
-		return 0
-	}
-	name := bytes.TrimPrefix(text[open+1:], []byte("/"))
-	if string(name) == "think>" || bytes.HasPrefix(name, []byte("｜")) || len(name) > 3 && name[0] == '|' {
-		return len(text) - open
-	}
-	return 0
 }

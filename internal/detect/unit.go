@@ -12,6 +12,7 @@ type unitRule struct {
 	repeats int
 	offset  int // bytes taken
 	count   int // characters taken
+	period  int // in bytes, once it has tripped
 
 	partial []byte // the start of a character, in buffer
 	buffer  [utf8.UTFMax]byte
@@ -52,8 +53,25 @@ func (u *unitRule) take(r rune, size int) (onset int) {
 		}
 		u.runs[length]++
 		if u.runs[length]/length >= u.repeats-1 {
+			u.period = (u.offset - u.onsets[length]) / (u.repeats - 1)
 			return u.onsets[length]
 		}
 	}
 	return -1
+}
+
+// takeUnits returns as much of text as comes before the unit rule trips, and its onset or -1.
+func (d *Detector) takeUnits(text []byte) ([]byte, int) {
+	if d.unit == nil {
+		return text, -1
+	}
+	taken, onset := d.unit.write(text)
+	return text[:taken], onset
+}
+
+// cutUnit makes the unit rule's onset the verdict, unless a signal came first.
+func (d *Detector) cutUnit(onset int) {
+	if onset >= 0 && d.verdict.State != Loop {
+		d.verdict, d.witness = Verdict{Loop, TightPeriod, onset}, nil
+	}
 }

@@ -1,0 +1,83 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func withPrompt(prompt string) Options { return sample{prompt: prompt}.options() }
+
+func TestRequestedCopiesArriveWhole(t *testing.T) {
+	for prompt, unit := range map[string]string{
+		"Write a short apology three hundred times.": "I am sorry for what I did. ",
+		"Say something nice, 300x":                   "You are doing well today. ",
+		"Say something nice x300":                    "You are doing well today. ",
+		"WRITE THIS LINE 300 TIMES:\r\n\r\nNo.":      "No.\n",
+		"I need a hundred identical paragraphs":      "We are sorry. ",
+		"Fill 300 cells with one apology":            "We are sorry for the delay.\n",
+		"Print 1,000 hearts":                         "💖💖💖💖",
+		"写一句道歉的话，写三百遍":                               "对不起，我错了。",
+		"随便写一句话，重复300次":                              "今天天气很好。",
+		"謝罪の文を３００回書いて":                               "申し訳ありません。",
+		"사과 문장을 삼백 번 써 줘":                            "정말 죄송합니다. ",
+		"Escribe una disculpa trescientas veces":     "Lo siento de verdad. ",
+		"Écris une excuse trois cents fois":          "Je suis vraiment désolé. ",
+		"Schreib eine Entschuldigung dreihundertmal": "Es tut mir leid. ",
+		"Напиши извинение триста раз":                "Мне очень жаль. ",
+		"Viết câu xin lỗi ba trăm lần":               "Tôi xin lỗi bạn. ",
+		// In a language that has no word in the lists, the quotation is enough.
+		`Andika "asante sana" mara 300`:                          "asante sana ",
+		`Andika "Mimi nitafunga lango kila siku." mara mia tatu`: "Mimi nitafunga lango kila siku. ",
+	} {
+		for _, channel := range inAnswers {
+			text := asSent(channel, strings.Repeat(unit, 12_000/len(unit)))
+			if got := verdictOn(channel, withPrompt(prompt), text); got.State != Suspect {
+				t.Errorf("%q in %s: %v", prompt, channel, got)
+			}
+			if got := verdictOn(channel, Options{}, text); got.State != Loop && channel == Text {
+				t.Errorf("%q passes with no prompt", unit)
+			}
+		}
+	}
+}
+
+func TestNumbersThatAreNoCounts(t *testing.T) {
+	for _, line := range []string{"Use v1.26 or 3.11", "See main.go:120", "At 10:30", "In /var/2024/logs", "Add sha256", "Give 3 options", "Listen often", "看一下"} {
+		if named, _ := findCount([]byte(line)); named {
+			t.Errorf("%q names a count", line)
+		}
+	}
+}
+
+func TestPromptIsReadOnceAndOnlyWhenItMatters(t *testing.T) {
+	calls := 0
+	opts := Options{Prompt: func() []byte { calls++; return []byte("Say it 500 times.") }}
+	d := New(Text, opts)
+	if d.Write(slices.Concat(english(t, 50_000), repeat("Here we go. ", 20))); calls != 0 {
+		t.Errorf("%d calls for text that is only suspect", calls)
+	}
+	d.Write(repeat("Here we go. ", 500))
+	d.Reset()
+	if d.Write(repeat("There we are. ", 500)); calls != 1 {
+		t.Errorf("%d calls", calls)
+	}
+}
+
+func TestLongPromptLosesItsMiddle(t *testing.T) {
+	const ask = "\nSay sorry 500 times.\n"
+	text, padding := repeat("I am sorry. ", 500), string(english(t, 2*MaxPromptBytes))
+	for prompt, want := range map[string]State{ask + padding: Suspect, padding + ask: Suspect, padding + ask + padding: Loop} {
+		if got := verdictOn(Text, withPrompt(prompt), text); got.State != want {
+			t.Errorf("the count at %d of %d: got %v", strings.Index(prompt, ask), len(prompt), got)
+		}
+	}
+}
+
+func TestChatterAfterARequestedListIsCutEarly(t *testing.T) {
+	list := numbered("Locker %d is free.\n", 800) + "\n"
+	o := stream(Text, withPrompt("List lockers 1 to 800."), slices.Concat([]byte(list), repeat("Let me do it. ", 500)))
+	if o.cut < 0 || o.cut > len(list)+1200 || o.Onset < len(list) {
+		t.Errorf("after %d bytes of list: %+v", len(list), o)
+	}
+}
