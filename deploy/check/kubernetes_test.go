@@ -61,6 +61,14 @@ func TestSharedObjectsPointAtTheDeployment(t *testing.T) {
 	}
 }
 
+func TestStatusPageOpensUnderTheServicesNames(t *testing.T) {
+	service := manifest[*corev1.Service](t, sharedFile).Name
+	allowed := podLaunch(t, manifest[*deployment](t, sharedFile)).settings(t).AllowedHosts
+	if full := service + "." + namespace + ".svc"; !slices.Equal(allowed, []string{service, full, full + ".cluster.local"}) {
+		t.Errorf("allowed_hosts is %q", allowed)
+	}
+}
+
 func wantSelected(t *testing.T, d *deployment, selector *metav1.LabelSelector) {
 	t.Helper()
 	matcher, err := metav1.LabelSelectorAsSelector(selector)

@@ -27,9 +27,10 @@ type launch struct {
 
 // settings is the part of the output of "loopproxy config" that deployments depend on.
 type settings struct {
-	Listen        string `json:"listen"`
-	MetricsListen string `json:"metrics_listen"`
-	DrainTimeout  string `json:"drain_timeout"`
+	Listen        string   `json:"listen"`
+	MetricsListen string   `json:"metrics_listen"`
+	DrainTimeout  string   `json:"drain_timeout"`
+	AllowedHosts  []string `json:"allowed_hosts"`
 	Limits        struct {
 		TotalRequestBytes string `json:"total_request_bytes"`
 		CacheBytes        string `json:"cache_bytes"`

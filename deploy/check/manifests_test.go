@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -79,11 +80,19 @@ func proxyContainer(t *testing.T, d *deployment) corev1.Container {
 	return containers[i]
 }
 
+// namespace is where the manifests are taken to be applied.
+const namespace = "team"
+
 func podLaunch(t *testing.T, d *deployment) launch {
 	t.Helper()
 	container, l := proxyContainer(t, d), imageLaunch(t)
+	var references []string
 	for _, variable := range container.Env {
-		l.env = append(l.env, variable.Name+"="+variable.Value)
+		value := strings.NewReplacer(references...).Replace(variable.Value)
+		if from := variable.ValueFrom; from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace" {
+			value = namespace
+		}
+		l.env, references = append(l.env, variable.Name+"="+value), append(references, "$("+variable.Name+")", value)
 	}
 	grace := *d.Spec.Template.Spec.TerminationGracePeriodSeconds
 	if container.Lifecycle != nil {

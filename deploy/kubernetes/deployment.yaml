@@ -34,6 +34,14 @@ spec:
           env:
             - name: LOOPPROXY_LIMITS_TOTAL_REQUEST_BYTES
               value: 256MiB # well within the memory limit
+            - name: NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            # The names under which a browser may open the status page. Add your Ingress's host.
+            - name: LOOPPROXY_ALLOWED_HOSTS
+              value: loopproxy,loopproxy.$(NAMESPACE).svc,loopproxy.$(NAMESPACE).svc.cluster.local
+            # Unlocks excerpts on the page, if the Secret exists.
+            - name: LOOPPROXY_STATUS_TOKEN
+              valueFrom: {secretKeyRef: {name: loopproxy, key: status-token, optional: true}}
           ports:
             - {name: http, containerPort: 8787}
             - {name: loop-metrics, containerPort: 9787}
