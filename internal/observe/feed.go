@@ -24,11 +24,12 @@ const (
 type status struct {
 	Version string `json:"version"`
 	// BaseURL is empty when the page's own origin is the one to give clients.
-	BaseURL      string    `json:"baseURL"`
-	Mode         string    `json:"mode"`
-	ReloadFailed bool      `json:"reloadFailed"`
-	Started      time.Time `json:"started"`
-	Now          time.Time `json:"now"`
+	BaseURL       string    `json:"baseURL"`
+	Mode          string    `json:"mode"`
+	TokenVariable string    `json:"tokenVariable"`
+	ReloadFailed  bool      `json:"reloadFailed"`
+	Started       time.Time `json:"started"`
+	Now           time.Time `json:"now"`
 
 	figures
 	Open    int64   `json:"open"`
@@ -39,7 +40,7 @@ func (o *Observer) status(baseURL string) status {
 	current := o.settings.Load()
 	return status{
 		Version: o.version, BaseURL: baseURL, Mode: current.mode, ReloadFailed: current.reloadFailed,
-		Started: o.started, Now: time.Now().Truncate(time.Minute),
+		TokenVariable: o.tokenVariable, Started: o.started, Now: time.Now().Truncate(time.Minute),
 		Open: o.open.Load(), figures: o.tally.read(), Stories: o.journal.read(),
 	}
 }

@@ -33,7 +33,7 @@ func newFixture(t *testing.T) *fixture {
 	must(t, err)
 	f.Observer = New(Options{
 		Logger: logger, Version: "1.0.0", BaseURL: "http://" + f.server.Listener.Addr().String(),
-		Mode: "enforce", AllowedHosts: []string{"Proxy.Example:8443"},
+		Mode: "enforce", AllowedHosts: []string{"Proxy.Example:8443"}, TokenVariable: "PAGE_TOKEN",
 	})
 	f.started = f.started.Add(-time.Hour)
 	f.server.Config.Handler = f.Handler()

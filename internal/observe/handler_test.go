@@ -70,6 +70,9 @@ func TestTheFaviconIsOurs(t *testing.T) {
 	if got := f.get("/favicon.ico"); got != f.get(pagePath+"icon.svg") {
 		t.Errorf("got %q", got)
 	}
+	if got := f.statusCode("/apple-touch-icon.png"); got != http.StatusNotFound {
+		t.Errorf("an icon that we lack gave %d", got)
+	}
 }
 
 func TestEveryFileOfThePageIsServedUnderThePolicy(t *testing.T) {

@@ -28,6 +28,8 @@ type Options struct {
 	AllowedHosts []string
 	// Token unlocks the status page's excerpts. If it is empty, one is made up.
 	Token string
+	// TokenVariable is the name of the variable that sets Token, for the page to tell its reader.
+	TokenVariable string
 }
 
 // Observer is a [receipt.Observer]. Its methods are safe for concurrent
@@ -39,9 +41,9 @@ type Observer struct {
 	tally   tally
 	open    atomic.Int64
 
-	version string
-	baseURL string
-	token   string
+	version              string
+	baseURL              string
+	token, tokenVariable string
 	// link has the token only if we made it up: an operator's own is not ours to print.
 	link    string
 	started time.Time
@@ -63,12 +65,13 @@ type settings struct {
 // New returns an Observer with a metrics registry of its own.
 func New(opts Options) *Observer {
 	o := &Observer{
-		log:     opts.Logger,
-		version: opts.Version,
-		baseURL: strings.TrimRight(opts.BaseURL, "/"),
-		token:   strings.TrimSpace(opts.Token),
-		started: time.Now(),
-		drained: make(chan struct{}),
+		log:           opts.Logger,
+		version:       opts.Version,
+		baseURL:       strings.TrimRight(opts.BaseURL, "/"),
+		token:         strings.TrimSpace(opts.Token),
+		tokenVariable: opts.TokenVariable,
+		started:       time.Now(),
+		drained:       make(chan struct{}),
 	}
 	o.link = o.baseURL + pagePath
 	if o.token == "" {

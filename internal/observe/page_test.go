@@ -33,6 +33,7 @@ func TestStatusPage(t *testing.T) {
 		"modes and a lost feed":   pageShowsItsState,
 		"every name is explained": pageExplainsEveryName,
 		"failures turn it red":    pageTellsOfFailures,
+		"advice fits the fuse":    pageAdvisesByFuse,
 		"foreign pages":           foreignPagesReadNothing,
 		"every look":              pageFitsInEveryLook,
 	} {
@@ -82,7 +83,7 @@ func pageFollowsATrip(t *testing.T, f *fixture, b tab) {
 func pageNeedsTheToken(t *testing.T, f *fixture, b tab) {
 	f.play(recovered())
 	b.do(chromedp.Navigate(f.server.URL), chromedp.Click(chromedp.CSS("a")), chromedp.WaitVisible(chromedp.CSS(".story")))
-	b.awaitText("Excerpts are hidden")
+	b.awaitText("enter the value of PAGE_TOKEN")
 	if text := b.text(); strings.Contains(text, "好的") || strings.Contains(text, testConversation) {
 		t.Errorf("without the token the page shows %q", text)
 	}
@@ -128,6 +129,14 @@ func pageShowsItsState(_ *testing.T, f *fixture, b tab) {
 	f.play(healthy())
 	b.awaitText("Guarding")
 
+	// The feed hangs with its connection open, as that of a frozen process does.
+	func() {
+		f.tally.mu.Lock()
+		defer f.tally.mu.Unlock()
+		b.awaitText("not answering")
+	}()
+	b.awaitText("Guarding")
+
 	f.server.CloseClientConnections()
 	b.awaitText("not answering")
 	f.Reloaded("observe", nil)
@@ -144,6 +153,21 @@ func pageTellsOfFailures(_ *testing.T, f *fixture, b tab) {
 	b.await(`document.querySelector("#state.failing")?.innerText.match(/The last 2 requests failed\s+The upstream refused the API key/)`)
 	f.play(healthy())
 	b.awaitText("Guarding")
+}
+
+func pageAdvisesByFuse(t *testing.T, f *fixture, b tab) {
+	ended := func(fuse string) receipt.Receipt {
+		return call(receipt.Ended, receipt.Attempt{Trips: []receipt.Trip{{Fuse: fuse, Action: receipt.ActionEnded}}})
+	}
+	f.play(ended(receipt.FuseHardCap))
+	b.do(chromedp.Navigate(f.StatusLink()), chromedp.Click(chromedp.CSS("summary")))
+	b.awaitText("raise fuses.hard_cap_chars")
+	b.awaitText("hard_cap_chars: 0")
+	if strings.Contains(b.text(), "loopproxy: off") {
+		t.Error("the page offers an opt-out that does not lift the hard cap")
+	}
+	f.play(ended(receipt.FuseStall))
+	b.awaitText("raise fuses.stall_timeout")
 }
 
 func pageExplainsEveryName(_ *testing.T, f *fixture, b tab) {

@@ -90,14 +90,14 @@ func promtool(t *testing.T, stdin string, args ...string) {
 	}
 }
 
-type prometheus struct {
+type scraper struct {
 	t       *testing.T
 	url     string
 	logPath string
 }
 
 // startPrometheus runs the shipped configuration, sped up and aimed at target.
-func startPrometheus(t *testing.T, target string) prometheus {
+func startPrometheus(t *testing.T, target string) scraper {
 	dir := t.TempDir()
 	edit := strings.NewReplacer("loopproxy:9787", target, "interval: 15s", "interval: 1s")
 	for _, name := range []string{"prometheus.yml", "alerts.yml"} {
@@ -122,11 +122,11 @@ func startPrometheus(t *testing.T, target string) prometheus {
 	command.Dir, command.Stderr = dir, log
 	must(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() })
-	return prometheus{t, "http://" + address, log.Name()}
+	return scraper{t, "http://" + address, log.Name()}
 }
 
 // awaitData waits until the query gives a number above zero.
-func (p prometheus) awaitData(query string) {
+func (p scraper) awaitData(query string) {
 	p.t.Helper()
 	var answer string
 	for deadline := time.Now().Add(40 * time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {

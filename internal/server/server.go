@@ -81,7 +81,7 @@ func Start(opts Options) (*Server, error) {
 	s.URL = LocalURL(s.address)
 	s.Observer = observe.New(observe.Options{
 		Logger: s.log, Version: opts.Version, BaseURL: s.URL, Mode: cfg.Mode, AllowedHosts: cfg.AllowedHosts,
-		Token: os.Getenv(cfg.Status.TokenEnv),
+		Token: os.Getenv(cfg.Status.TokenEnv), TokenVariable: cfg.Status.TokenEnv,
 	})
 	limitMemory(s.log)
 	own := s.Observer.Handler()

@@ -37,7 +37,7 @@ function draw() {
   setText(byId("command-sh"), `export DEEPSEEK_BASE_URL=${baseURL}`);
   setText(byId("command-ps"), `$env:DEEPSEEK_BASE_URL = "${baseURL}"`);
   drawFigures(status);
-  drawList(status.stories);
+  drawList(status);
 }
 
 /** @param {boolean} unused */
@@ -76,8 +76,8 @@ function drawFigures(status) {
   drawChart(status.minutes, status.now, span);
 }
 
-/** @param {import("./story.js").Story[]} stories */
-function drawList(stories) {
+/** @param {import("./feed.js").Status} status */
+function drawList({ stories, tokenVariable }) {
   const unanswered = stories.filter(needsAttention);
   const shown = filter === "all" ? stories : unanswered;
   for (const button of all("[data-filter]")) {
@@ -88,7 +88,7 @@ function drawList(stories) {
   byId("no-stories").hidden = stories.length > 0;
   byId("lock").hidden = feed.token !== "held";
   byId("unlock").hidden = stories.length === 0 || feed.token === "held";
-  setText(byId("locked"), feed.token === "held" ? "" : text(`token.${feed.token}`));
+  setText(byId("locked"), feed.token === "held" ? "" : text(`token.${feed.token}`, tokenVariable));
   tokenField.ariaLabel = tokenField.placeholder = text("token");
   drawStories(shown, feed.privates);
 }

@@ -5,6 +5,7 @@
  * @property {string} version
  * @property {string} baseURL
  * @property {string} mode
+ * @property {string} tokenVariable
  * @property {boolean} reloadFailed
  * @property {string} started
  * @property {string} now

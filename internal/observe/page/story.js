@@ -32,7 +32,7 @@ export function drawStory(story, secret, opened) {
   const trips = attempts.flatMap((attempt) => attempt.trips);
   const excerpts = new Map(trips.map((trip, i) => [trip, secret?.excerpts[i]]));
   const ending = endingOf(story, trips);
-  const advice = adviceFor(story, ending);
+  const advice = adviceFor(story, ending, trips);
   return [
     element("div", "heading", element("h3", "", titleOf(story, trips)), element("span", `badge ${ending}`, text(`outcome.${ending}`))),
     facts(
@@ -76,10 +76,13 @@ function endingOf({ steps, failure, outcome }, trips) {
 /**
  * @param {Story} story
  * @param {string} ending
+ * @param {Trip[]} trips
  * @returns {string}
  */
-function adviceFor({ failure }, ending) {
+function adviceFor({ failure }, ending, trips) {
   if (failure) return explain(failure).advice;
+  const fuse = trips.at(-1)?.fuse;
+  if (ending === "ended" && (fuse === "stall" || fuse === "hard-cap")) return text(`advice.ended.${fuse}`);
   return ["ended", "stopped", "handed-back"].includes(ending) ? text(`advice.${ending}`) : "";
 }
 
@@ -145,7 +148,8 @@ function drawSetting(story, trips, opened) {
     element("summary", "", text("falseCut")),
     element("p", "muted", story.route > 0 ? text("setting.route", String(story.route)) : text("setting.top"), trips[0]?.rule ? text("setting.keep") : ""),
     element("div", "command", element("code", "", story.route > 0 ? setting.replace(/^/gm, "    ") : setting), copy),
-    element("p", "muted", text("setting.once")));
+    // A request cannot switch the hard cap off.
+    trips[0]?.fuse === "hard-cap" ? "" : element("p", "muted", text("setting.once")));
   details.toggleAttribute("open", opened);
   return details;
 }

@@ -62,12 +62,12 @@ export const strings = {
   "filter.attention": ["No answer ({0})", "没有回答（{0}）"],
   noStories: ["Nothing so far. A request that is cut, stuck or fails appears here at once.", "暂无记录。被截断、原地打转或失败的请求会立即显示在这里。"],
   "token.missing": [
-    "Excerpts are hidden. Open the link that loopproxy prints in a terminal, or enter the value of LOOPPROXY_STATUS_TOKEN.",
-    "摘录已隐藏。请打开 loopproxy 在终端打印的链接，或输入 LOOPPROXY_STATUS_TOKEN 的值。",
+    "Excerpts are hidden. Open the link that loopproxy prints in a terminal, or enter the value of {0}, if it was started with that variable.",
+    "摘录已隐藏。请打开 loopproxy 在终端打印的链接，或输入启动时设置的环境变量 {0} 的值。",
   ],
   "token.refused": [
-    "This token is not valid. Unless LOOPPROXY_STATUS_TOKEN sets it, it changes at each start: open the newest link.",
-    "此令牌无效。除非用 LOOPPROXY_STATUS_TOKEN 指定，令牌在每次启动时都会更换，请打开最新的链接。",
+    "This token is not valid. Unless {0} sets it, it changes at each start: open the newest link.",
+    "此令牌无效。除非用 {0} 指定，令牌在每次启动时都会更换，请打开最新的链接。",
   ],
   token: ["Token", "令牌"],
   unlock: ["Show excerpts", "显示摘录"],
@@ -114,6 +114,14 @@ export const strings = {
   "advice.ended": [
     "Ask again in other words or in smaller steps, or start a new conversation. If it keeps happening, set fallback.model, so that a retry goes to another model.",
     "换种说法或拆成更小的步骤再问，也可以新开一个会话。如果反复出现，请设置 fallback.model，让重试改用另一个模型。",
+  ],
+  "advice.ended.stall": [
+    "Try again. If the model is only slow, raise fuses.stall_timeout.",
+    "请重试。如果模型只是比较慢，请调大 fuses.stall_timeout。",
+  ],
+  "advice.ended.hard-cap": [
+    "Ask for the output in smaller parts, or raise fuses.hard_cap_chars.",
+    "请让模型分段输出，或调大 fuses.hard_cap_chars。",
   ],
   "advice.stopped": ["Tell the agent what to do differently. Your next message always goes through.", "告诉智能体该换什么做法。你的下一条消息一定会被转发。"],
   "advice.handed-back": [
