@@ -84,7 +84,7 @@ func (d *decoder) entries(mapping *yaml.Node, prefix string) []entry {
 
 func (d *decoder) flatten(mapping *yaml.Node, prefix, section string) []entry {
 	var children map[string]yaml.Node
-	if err := mapping.Decode(&children); err != nil {
+	if err := mapping.Decode(&children); err != nil || hasNullKey(mapping) {
 		d.refuse(prefix+section+"*", fmt.Sprintf("line %d: each key must be a plain word", mapping.Line))
 	}
 	var entries []entry
@@ -139,3 +139,13 @@ func resolve(node *yaml.Node) *yaml.Node {
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+// hasNullKey finds the one kind of key that the library skips without a word.
+func hasNullKey(mapping *yaml.Node) bool {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if isNull(pair[0]) {
+			return true
+		}
+	}
+	return false
+}

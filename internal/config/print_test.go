@@ -58,6 +58,7 @@ func TestWriteYAML_LoadsAgain(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add("mode: off\nhold: {max: 1s}\nallowed_hosts: [a]\nupstream: http://a/b", "LOOPPROXY_HOLD_MAX_BYTES=1MiB")
+	f.Add(threeRoutes, "LOOPPROXY_PRESET=strict")
 	f.Fuzz(func(t *testing.T, file, variable string) {
 		first, err := Load(Sources{File: writeFile(t, "c.yaml", file), Environ: []string{variable}})
 		if err != nil {
@@ -66,6 +67,17 @@ func FuzzLoad(f *testing.F) {
 		again := mustLoad(t, Sources{File: writeFile(t, "c.yaml", printed(t, first))})
 		if changed := Changed(first.Config, again.Config); len(changed) > 0 {
 			t.Errorf("printing changed %v", changed)
+		}
+	})
+}
+
+func FuzzLoadTOML(f *testing.F) {
+	f.Add("mode = 'off'\nsteps = {stop_after = 3.0}\n[[routes]]\nmodels = ['a*', 1.5]\nhold.max = -inf")
+	f.Fuzz(func(t *testing.T, file string) {
+		if first, err := Load(Sources{File: writeFile(t, "c.toml", file)}); err == nil {
+			if changed := Changed(first.Config, mustLoad(t, yamlFile(t, printed(t, first))).Config); len(changed) > 0 {
+				t.Errorf("printing changed %v", changed)
+			}
 		}
 	})
 }

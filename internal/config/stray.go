@@ -25,7 +25,8 @@ func (env environment) strays(secrets []string) (notes []string, err error) {
 		if !ours || env[variable] == "" || slices.Contains(known, variable) || serviceLink.MatchString(variable) {
 			continue
 		}
-		if meant, ok := nearest(name, names); ok {
+		// A model is a thing of its own, and no slip for mode.
+		if meant, ok := nearest(name, names); ok && name != "MODEL" {
 			faults = append(faults, fmt.Errorf("unknown variable %s; did you mean %s?", variable, key{name: meant}.variable()))
 		} else if strings.EqualFold(name, routesKey) {
 			faults = append(faults, fmt.Errorf("variable %s: routes can only be set in the config file", variable))

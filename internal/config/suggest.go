@@ -8,13 +8,10 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// suggest names the key that was probably meant: the same key in its section, or a near miss.
+// suggest names the key that was probably meant: a near miss, or the same key in its section.
 func (set keySet) suggest(wrong string) string {
 	names := []string{routesKey}
 	for _, k := range set {
-		if strings.HasSuffix(k.name, "."+wrong) && wrong != "model" {
-			return "; did you mean " + k.name + "?"
-		}
 		if section, _, nested := strings.Cut(k.name, "."); nested {
 			names = append(names, section)
 		}
@@ -22,6 +19,11 @@ func (set keySet) suggest(wrong string) string {
 	}
 	if meant, ok := nearest(wrong, names); ok && meant != wrong {
 		return "; did you mean " + meant + "?"
+	}
+	for _, k := range set {
+		if strings.HasSuffix(k.name, "."+wrong) {
+			return "; did you mean " + k.name + "?"
+		}
 	}
 	return ""
 }
