@@ -127,3 +127,57 @@ func TestServe_ShowsTheStatusLinkOnATerminal(t *testing.T) {
 	must(io.WriteString(keyboard, "\x03"))
 	p.expectExit(t, 0)
 }
+
+func TestServe_ReloadNeverFallsBackOnTheDefaultUpstream(t *testing.T) {
+	t.Parallel()
+	first, firstURL := upstreamOf(t, mock.Script(mock.Say("One")))
+	_, secondURL := upstreamOf(t, mock.Script(mock.Say("Two")))
+	file := tempFile(t, "c.yaml", "upstream: "+firstURL)
+	// Should a reload be taken after all, the request still stays on this machine.
+	p := loopproxy(t, []string{"HTTPS_PROXY=" + firstURL}, "--listen=127.0.0.1:0", "--config="+file).start(t)
+	url := p.stderr.await(t, `"msg":"listening","url":"(.*?)"`)
+	for content, refusal := range map[string]string{
+		"":              "has no settings any more",
+		"mode: observe": "would go to https://api.deepseek.com",
+		"upstream: " + secondURL + "\nroutes: [{models: a, key_env: ABSENT}]": `routes\[0\].key_env.*ABSENT is unset`,
+	} {
+		writeFile(t, file, content)
+		p.signal(t, syscall.SIGHUP)
+		p.stderr.await(t, "configuration refused.*"+refusal)
+		expectIn(t, must(askPlainly(url).rest()), "One")
+	}
+	if n := len(first.Requests()); n != 3 {
+		t.Errorf("the first upstream got %d requests", n)
+	}
+	writeFile(t, file, "upstream: "+secondURL)
+	p.stderr.await(t, "upstreams have changed.*"+firstURL+".*"+secondURL)
+	expectIn(t, must(askPlainly(url).rest()), "Two")
+}
+
+func TestServe_NeedsTheKeysOfItsRoutes(t *testing.T) {
+	t.Parallel()
+	_, upstream := upstreamOf(t, mock.Script())
+	flags := []string{"--listen=127.0.0.1:0", "--upstream=" + upstream, "--config=" + tempFile(t, "c.yaml", "routes: [{models: q*, key_env: ABSENT}]")}
+	expectIn(t, &loopproxy(t, nil, flags...).expectExit(t, 2).stderr, "routes[0].key_env", "ABSENT")
+	p := loopproxy(t, nil, append([]string{"config", "--model=Qwen/Qwen3"}, flags...)...).expectExit(t, 0)
+	expectIn(t, &p.stdout, "takes routes[0]")
+	expectIn(t, &p.stderr, "ABSENT is unset")
+}
+
+func TestServe_TakesTheStatusTokenFromItsVariable(t *testing.T) {
+	t.Parallel()
+	_, upstream := upstreamOf(t, mock.Script())
+	p := loopproxy(t, []string{"LOOPPROXY_STATUS_TOKEN_ENV=PAGE", "PAGE=made-up-token-for-the-page"}, "--listen=127.0.0.1:0", "--upstream="+upstream)
+	p.onTerminal(t)
+	page := p.stdout.await(t, `Status page +(http://\S+)\s`)
+	expectNotIn(t, &p.stdout, "made-up-token")
+	for token, want := range map[string]int{"made-up-token-for-the-page": http.StatusOK, "another": http.StatusForbidden, "": http.StatusForbidden} {
+		request := must(http.NewRequest(http.MethodGet, page+"excerpts", nil))
+		request.Header.Set("Authorization", "Bearer "+token)
+		response := must(http.DefaultClient.Do(request))
+		response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("the token %q got %d", token, response.StatusCode)
+		}
+	}
+}
