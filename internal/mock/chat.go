@@ -12,7 +12,13 @@ func (g chatGrammar) start() {
 	if g.style.keepAlive != "" {
 		g.keepAlive()
 	}
+	if g.style.noOpening {
+		return
+	}
 	fields := `"content":""`
+	if g.style.emptyEnds {
+		fields = `"content":null`
+	}
 	if g.request.Thinking && g.style.reasoning == deepSeekReasoning {
 		fields = fmt.Sprintf(deepSeekReasoning, `""`)
 	}
@@ -49,7 +55,13 @@ func (g chatGrammar) close(b *block) {
 }
 
 func (g chatGrammar) finish() {
-	last := choice(fmt.Sprintf(g.style.text, `""`), "null", quote(g.reason()))
+	delta := fmt.Sprintf(g.style.text, `""`)
+	if g.style.emptyEnds {
+		delta = ""
+	} else if g.style.noOpening {
+		delta = `"role":"assistant",` + delta // this may be the only chunk
+	}
+	last := choice(delta, "null", quote(g.reason()))
 	switch g.style.usage {
 	case usageWithFinish:
 		g.chunk(last, g.usageObject())

@@ -126,6 +126,7 @@ func TestHostsKeepTheirHabits(t *testing.T) {
 		mock.VLLM:        {`"choices":[],"usage":{`, `"reasoning":"想一想`},
 		mock.SGLang:      {`"id":null,"function":{"name":null,`, `"reasoning_content":"想一想`},
 		mock.Ollama:      {`{"name":"read","arguments":"{\"path\":\"a\"}"}`, `"reasoning":"想一想`},
+		mock.LlamaServer: {`"delta":{},"logprobs":null,"finish_reason":"tool_calls"`, `"reasoning_content":"想一想`},
 		mock.LlamaCpp:    {`{"content":"<think>"}`, `"content":"<think>想一想 <first>\n</think>It is`},
 		mock.NoParser:    {`{"content":"</think>"}`, `"content":"想一想 <first>\n</think>It is`},
 		mock.OpenRouter:  {": OPENROUTER PROCESSING\n\n", `"reasoning_details":[{"type":"reasoning.text","text":"想一想 <first>\n"`},

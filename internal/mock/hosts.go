@@ -13,9 +13,11 @@ const (
 	VLLM Host = "vllm"
 	// SGLang is VLLM with reasoning_content, and a null id and name on later tool deltas.
 	SGLang Host = "sglang"
-	// Ollama sends reasoning beside an empty content, the role in every chunk, and whole tool calls.
+	// Ollama sends reasoning beside an empty content, the role in every chunk, no opening chunk, and whole tool calls.
 	Ollama Host = "ollama"
-	// LlamaCpp leaves reasoning in content, between <think> and </think>.
+	// LlamaServer is llama.cpp as it comes: reasoning_content, a null content first, and an empty last delta.
+	LlamaServer Host = "llama-server"
+	// LlamaCpp is llama.cpp told to leave reasoning in content, between <think> and </think>.
 	LlamaCpp Host = "llama.cpp"
 	// NoParser leaves reasoning in content with only a closing tag, as vLLM and
 	// SGLang do without a reasoning parser.
@@ -31,7 +33,7 @@ const (
 
 // Hosts lists every Host.
 func Hosts() []Host {
-	return []Host{DeepSeek, VLLM, SGLang, Ollama, LlamaCpp, NoParser, OpenRouter, SiliconFlow, Gateway}
+	return []Host{DeepSeek, VLLM, SGLang, Ollama, LlamaServer, LlamaCpp, NoParser, OpenRouter, SiliconFlow, Gateway}
 }
 
 type usagePlace uint8
@@ -56,7 +58,7 @@ type style struct {
 	usage     usagePlace
 	keepAlive string
 
-	roleAlways, wholeCalls, details, terse bool
+	roleAlways, wholeCalls, details, terse, noOpening, emptyEnds bool
 }
 
 const (
@@ -74,7 +76,11 @@ var styles = map[Host]style{
 	},
 	Ollama: {
 		reasoning: `"content":"","reasoning":%s`, reasoningField: "reasoning", text: plainText,
-		usage: usageAlone, roleAlways: true, wholeCalls: true,
+		usage: usageAlone, roleAlways: true, wholeCalls: true, noOpening: true,
+	},
+	LlamaServer: {
+		reasoning: `"reasoning_content":%s`, reasoningField: "reasoning_content", text: plainText,
+		usage: usageAlone, emptyEnds: true,
 	},
 	LlamaCpp: {openTag: "<think>", closeTag: "</think>", text: plainText, usage: usageAlone},
 	NoParser: {closeTag: "</think>", text: plainText, usage: usageAlone},

@@ -22,8 +22,8 @@ var (
 
 func (g messagesGrammar) start() {
 	g.send("message_start", `,"message":%s`, g.message(nil, "null", 0))
-	if g.request.Thinking {
-		// In thinking mode block 0 is thinking, even if it stays empty.
+	if g.request.Thinking && g.quirks.respell == nil {
+		// In DeepSeek's thinking mode block 0 is thinking, even if it stays empty.
 		g.enter(reasoning)
 	}
 }
@@ -65,7 +65,7 @@ func (g messagesGrammar) body() string {
 }
 
 func (g messagesGrammar) send(name, fields string, args ...any) {
-	g.event(name, `{"type":"`+name+`"`+fmt.Sprintf(fields, args...)+"}")
+	g.namedEvent(name, `{"type":"`+name+`"`+fmt.Sprintf(fields, args...)+"}")
 }
 
 func (g messagesGrammar) message(content []string, stopReason string, outputTokens int) string {

@@ -32,7 +32,9 @@ type player struct {
 	wire    *wire
 	grammar grammar
 	style   style
+	quirks  quirks
 	current *block
+	closed  int // how many blocks are
 
 	started, ended bool
 	// atLimit means that an endless step has used up the request's tokens.
@@ -59,6 +61,9 @@ func play(ctx context.Context, w http.ResponseWriter, request Request, reply Rep
 func newPlayer(request Request, reply Reply) *player {
 	p := &player{answer: newAnswer(request, reply), reply: reply}
 	p.reply.DeltaChars = cmp.Or(reply.DeltaChars, 4)
+	if reply.AllDialects && request.Dialect != Chat {
+		p.quirks = hostQuirks[reply.Host]
+	}
 	switch request.Dialect {
 	case Messages:
 		p.grammar = messagesGrammar{p}
@@ -117,17 +122,26 @@ func (p *player) enter(k kind) {
 
 func (p *player) open(b *block) {
 	p.start()
-	p.closeCurrent()
+	if !p.quirks.closesLate {
+		p.closeBlocks()
+	}
 	p.add(b)
 	p.current = b
 	p.grammar.open(b)
 }
 
-func (p *player) closeCurrent() {
-	if p.current != nil {
-		p.grammar.close(p.current)
+// closeBlocks closes those that are still open.
+func (p *player) closeBlocks() {
+	for _, b := range p.blocks[p.closed:] {
+		if p.buffers(b) {
+			p.grammar.delta(b, b.content.String())
+		}
+		p.grammar.close(b)
 	}
+	p.closed = len(p.blocks)
 }
+
+func (p *player) buffers(b *block) bool { return b.kind == call && p.quirks.wholeCalls }
 
 func (p *player) generate(s string) {
 	for piece := range slices.Chunk([]rune(s), p.reply.DeltaChars) {
@@ -156,7 +170,9 @@ func (p *player) delta(piece []rune) {
 	if p.wire.live() {
 		s := string(piece)
 		p.extend(p.current, s)
-		p.grammar.delta(p.current, s)
+		if !p.buffers(p.current) {
+			p.grammar.delta(p.current, s)
+		}
 	}
 }
 
@@ -169,7 +185,7 @@ func (p *player) pause(d time.Duration) {
 func (p *player) end() {
 	p.start()
 	p.ended = true
-	p.closeCurrent()
+	p.closeBlocks()
 	if p.request.Stream {
 		p.grammar.finish()
 	} else {

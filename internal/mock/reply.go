@@ -16,8 +16,10 @@ type Reply struct {
 	Body   string
 	// Header is laid over the default response headers.
 	Header http.Header
-	// Host is the server whose style of Chat is imitated. Other dialects ignore it.
-	Host Host
+	// Host is the server whose style of Chat is imitated. Other dialects ignore it,
+	// unless AllDialects is set and the host is LlamaServer or Ollama.
+	Host        Host
+	AllDialects bool
 	// Gzip compresses the body, whatever the request accepts.
 	Gzip bool
 	// Pace is the pause before each delta.

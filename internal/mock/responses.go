@@ -83,7 +83,7 @@ func (g *responsesGrammar) body() string {
 }
 
 func (g *responsesGrammar) status() string {
-	if incompleteReasons[g.reason()] != "" {
+	if incompleteReasons[g.reason()] != "" && !g.quirks.alwaysCompleted {
 		return "incomplete"
 	}
 	return "completed"
@@ -91,8 +91,9 @@ func (g *responsesGrammar) status() string {
 
 func (g *responsesGrammar) send(name, fields string, args ...any) {
 	name = "response." + name
-	g.sequence++
-	g.event(name, fmt.Sprintf(`{"type":%q,%s,"sequence_number":%d}`, name, fmt.Sprintf(fields, args...), g.sequence-1))
+	if g.namedEvent(name, fmt.Sprintf(`{"type":%q,%s,"sequence_number":%d}`, name, fmt.Sprintf(fields, args...), g.sequence)) {
+		g.sequence++
+	}
 }
 
 func (g *responsesGrammar) response(status, failure, incompleteDetails, usage string) string {
@@ -102,6 +103,9 @@ func (g *responsesGrammar) response(status, failure, incompleteDetails, usage st
 }
 
 func (g *responsesGrammar) itemID(b *block) string {
+	if b.kind == call && g.quirks.callIDNamesItem {
+		return quote(b.callID)
+	}
 	return quote(fmt.Sprintf("%s_%s_%d", namesOf(b).idPrefix, g.id, b.index))
 }
 
@@ -119,6 +123,9 @@ func (g *responsesGrammar) item(b *block, status string, parts []string) string 
 	var fields string
 	switch b.kind {
 	case reasoning:
+		if g.quirks.summaries {
+			return summaryItem(g.itemID(b), b.content.String())
+		}
 		fields = fmt.Sprintf(`"summary":[],"content":%s,"encrypted_content":%s`, array(parts), quote(g.id+"-0"))
 	case text:
 		fields = `"role":"assistant","phase":"final_answer","content":` + array(parts)
@@ -126,6 +133,9 @@ func (g *responsesGrammar) item(b *block, status string, parts []string) string 
 		fields = fmt.Sprintf(`"call_id":%s,"name":%s,%q:%s`, quote(b.callID), quote(b.name), names.field, quote(b.content.String()))
 	default:
 		return b.object
+	}
+	if b.kind == call && g.quirks.callIDNamesItem {
+		return fmt.Sprintf(`{"type":%q,"status":%q,%s}`, names.itemType, status, fields)
 	}
 	return fmt.Sprintf(`{"type":%q,"id":%s,"status":%q,%s}`, names.itemType, g.itemID(b), status, fields)
 }
