@@ -55,17 +55,17 @@ var providers = []*Provider{
 		Name: "llamacpp", Root: "/v1",
 		Efforts:     fourEfforts,
 		ThinkingOff: []Fields{{"reasoning_effort": `"none"`, "chat_template_kwargs.enable_thinking": "false"}},
-		Prefill:     map[string]Prefill{"chat": {}, "messages": {}},
-		Damping:     map[string]Fields{"chat": penalties},
+		Prefill:     map[string]Prefill{"chat": {}, "messages": {}, "responses": {}},
+		Damping:     map[string]Fields{"chat": penalties, "responses": penalties},
 		Ladder:      standardLadder,
 	},
 	{
 		Name: "ollama", domains: []string{"ollama.com"}, Root: "/v1",
 		Efforts:     fourEfforts,
 		ThinkingOff: []Fields{effortNone},
-		Prefill:     map[string]Prefill{"chat": {}},
-		Damping:     map[string]Fields{"chat": penalties},
-		Ladder:      standardLadder,
+		// No prefill: under some templates the model starts again, and nothing in the answer says so.
+		Damping: map[string]Fields{"chat": penalties},
+		Ladder:  standardLadder,
 	},
 	{
 		Name: "openrouter", domains: []string{"openrouter.ai"},
