@@ -115,4 +115,4 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} refused its new configuration and would not start with it."
+          summary: "{{ $labels.instance }} refused its new configuration and still runs the old one. Its log says why."

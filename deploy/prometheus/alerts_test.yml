@@ -156,5 +156,5 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: warning, job: loopproxy, instance: a}
-            exp_annotations: {summary: a refused its new configuration and would not start with it.}
+            exp_annotations: {summary: a refused its new configuration and still runs the old one. Its log says why.}
       - {alertname: LoopproxyReloadRefused, eval_time: 8m}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -71,7 +72,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 		case err != nil && root != nil:
 			return nil, fmt.Errorf("%w; the settings that begin at line %d end early: check the indentation there", err, root.Line)
 		case err != nil:
-			return nil, explainYAML(err)
+			return nil, explainYAML(err, text)
 		case isNull(doc.Content[0]):
 			continue
 		case root != nil:
@@ -87,7 +88,23 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
-func explainYAML(err error) error {
+// pastedSlips are what an editor or a web page puts in a file, for which the library's words are no help.
+var pastedSlips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^```"), "has a Markdown fence; remove it"},
+	{regexp.MustCompile(`(?m)^[ \t]*/[/*]`), "has a comment that does not begin with #"},
+	{regexp.MustCompile(`(?m)^[^#\n]*[\x{a0}\x{3000}]`), "has a non-breaking or full-width space; type a plain one"},
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[\w-]`), "is indented with a tab; use spaces"},
+}
+
+func explainYAML(err error, text []byte) error {
+	for _, slip := range pastedSlips {
+		if at := slip.pattern.FindIndex(text); at != nil {
+			return fmt.Errorf("%w; line %d %s", err, 1+bytes.Count(text[:at[0]], []byte("\n")), slip.advice)
+		}
+	}
 	if message := err.Error(); strings.Contains(message, "anchor") || strings.Contains(message, "alphabetic or numeric") {
 		return fmt.Errorf("%w; a value that begins with * needs quotes", err)
 	}

@@ -2,7 +2,10 @@ package config
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopproxy/internal/provider"
@@ -93,6 +96,8 @@ func (set keySet) hasSection(name string) bool {
 	return slices.ContainsFunc(set, func(k key) bool { return strings.HasPrefix(k.name, name+".") })
 }
 
+var secretName = regexp.MustCompile(`(^|\.)(api[_-]?)?key$`)
+
 // parse returns the typed value of a setting.
 func (set keySet) parse(s setting) (any, error) {
 	if k, ok := set.find(s.key); ok {
@@ -106,6 +111,12 @@ func (set keySet) parse(s setting) (any, error) {
 	}
 	if _, ok := routeKeys.find(s.key); ok {
 		return nil, errors.New("belongs in an item of routes; check its indentation")
+	}
+	if strings.ContainsFunc(s.key, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return nil, fmt.Errorf("unknown key, with a character that does not show: %+q", s.key)
+	}
+	if secretName.MatchString(s.key) {
+		return nil, errors.New("unknown key; no setting holds an API key: put it in a variable, and name that in a route's key_env or in fallback.key_env")
 	}
 	return nil, errors.New("unknown key" + set.suggest(s.key))
 }
