@@ -12,6 +12,7 @@ import (
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/detect"
+	"loopproxy/internal/provider"
 )
 
 func page(name string) string {
@@ -61,6 +62,10 @@ func TestDocs_EveryKeyWithItsDefault(t *testing.T) {
 	}
 	for _, rule := range detect.Rules() {
 		expectIn(t, documented["disabled_rules.reasoning"], rule.String())
+	}
+	expectIn(t, documented["provider"], provider.Names()...)
+	for _, remedy := range provider.Remedies {
+		expectIn(t, documented["recovery.ladder"], string(remedy))
 	}
 }
 
