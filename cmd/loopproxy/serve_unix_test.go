@@ -174,7 +174,10 @@ func TestServe_TakesTheStatusTokenFromItsVariable(t *testing.T) {
 	for token, want := range map[string]int{"made-up-token-for-the-page": http.StatusOK, "another": http.StatusForbidden, "": http.StatusForbidden} {
 		request := must(http.NewRequest(http.MethodGet, page+"excerpts", nil))
 		request.Header.Set("Authorization", "Bearer "+token)
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		response.Body.Close()
 		if response.StatusCode != want {
 			t.Errorf("the token %q got %d", token, response.StatusCode)

@@ -85,7 +85,7 @@ func TestLoad_ReadsAHarmlessSlipAsMeant(t *testing.T) {
 
 func TestLoad_RefusesOnlyAVariableThatNearlyNamesASetting(t *testing.T) {
 	for stray, meant := range map[string]string{
-		"MDOE": "MODE", "UPSTEAM": "UPSTREAM", "UPSTREAM_URL": "UPSTREAM", "LISTEN_ADDR": "LISTEN", "LOGLEVEL": "LOG_LEVEL",
+		"MDOE": "MODE", "UPSTREM": "UPSTREAM", "UPSTREAM_URL": "UPSTREAM", "LISTEN_ADDR": "LISTEN", "LOGLEVEL": "LOG_LEVEL",
 		"HOLD__MAX": "HOLD_MAX", "MAX_RETRIES": "RECOVERY_MAX_RETRIES", "CONFIG_FILE": "CONFIG", "STATUS_TOKN": "STATUS_TOKEN",
 	} {
 		expectRefusal(t, variables(EnvPrefix+stray+"=x"), "did you mean "+EnvPrefix+meant+"?")
