@@ -7,7 +7,7 @@ import (
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/detect"
-	"loopproxy/internal/proxy"
+	"loopproxy/internal/route"
 	"loopproxy/internal/scan"
 )
 
@@ -51,7 +51,7 @@ func scanOptions(sources config.Sources, format, channel string) (opts scan.Opti
 		return opts, err
 	}
 	var settingsErr, formatErr, channelErr error
-	opts.Settings, settingsErr = proxy.GuardSettings(cfg.Config)
+	opts.Settings, settingsErr = route.GuardSettings(cfg.Config)
 	opts.Format, formatErr = scan.ParseFormat(format)
 	opts.Channel, channelErr = detect.ParseChannel(channel)
 	return opts, errors.Join(settingsErr, formatErr, channelErr)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -107,7 +108,7 @@ func (s *show) explainCut(ctx context.Context) {
 	select {
 	case trip := <-s.trips:
 		s.screen.say("cut", yellow, "%s (%s) tripped at character %d. The proxy dropped the %s that it was holding back, "+
-			"cancelled the request and asked again.", trip.Fuse, trip.Rule, trip.Position, terminal.Count(trip.Dropped, "character"))
+			"cancelled the request and asked again.", trip.Fuse, trip.Rule, utf8.RuneCountInString(trip.Texts[trip.Channel]), terminal.Count(trip.Withheld, "character"))
 	case <-ctx.Done():
 	}
 }

@@ -10,18 +10,19 @@ import (
 	"loopproxy/internal/mock"
 	"loopproxy/internal/observe"
 	"loopproxy/internal/proxy"
+	"loopproxy/internal/receipt"
 )
 
 // stage is the mock upstream and the real proxy, on free loopback ports.
 type stage struct {
 	upstream *mock.Server
 	url      string
-	trips    chan observe.Trip
+	trips    chan receipt.Trip
 	servers  []*http.Server
 }
 
 func newStage(speed float64) (*stage, error) {
-	s := &stage{upstream: mock.New(script(speed)), trips: make(chan observe.Trip, 1)}
+	s := &stage{upstream: mock.New(script(speed)), trips: make(chan receipt.Trip, 1)}
 	// The defaults, and not the user's settings, so that nothing leaves the machine.
 	cfg := config.Default()
 	var err error
@@ -29,7 +30,7 @@ func newStage(speed float64) (*stage, error) {
 		return nil, err
 	}
 	observer := observe.New(observe.Options{Mode: cfg.Mode})
-	handler, err := proxy.New(cfg, proxy.Options{Reporter: tripWatcher{observer, s.trips}, Own: observer.Handler()})
+	handler, err := proxy.New(cfg, proxy.Options{Observers: []receipt.Observer{tripWatcher{observer, s.trips}}, Own: observer.Handler()})
 	if err == nil {
 		s.url, err = s.serve(handler)
 	}
@@ -60,13 +61,15 @@ func (s *stage) close() (err error) {
 // tripWatcher lets the demo show what the proxy itself reports.
 type tripWatcher struct {
 	*observe.Observer
-	trips chan<- observe.Trip
+	trips chan<- receipt.Trip
 }
 
-func (w tripWatcher) Trip(trip observe.Trip) observe.TripID {
-	select {
-	case w.trips <- trip:
-	default:
+func (w tripWatcher) AttemptEnded(r *receipt.Receipt) {
+	w.Observer.AttemptEnded(r)
+	for _, trip := range r.Attempts[len(r.Attempts)-1].Trips {
+		select {
+		case w.trips <- trip:
+		default:
+		}
 	}
-	return w.Observer.Trip(trip)
 }

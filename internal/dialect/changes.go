@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,83 +10,90 @@ import (
 
 // Changes turn a request into the one that is sent. The zero value changes nothing.
 type Changes struct {
-	// Replace has new JSON for items, by index.
+	// Replace has new JSON for items, by index. Nil removes the item.
 	Replace map[int]rawjson.Value
-	Append  []rawjson.Value
-	Model   string
+	// Append goes after the history, but ahead of a prefill.
+	Append []rawjson.Value
+	Model  string
+	Effort string
+	// Fields are JSON values to set last, by their dotted path.
+	Fields map[string]string
 
-	Stream      bool
-	LowerEffort bool
-	// CleanContext switches thinking off and removes all earlier reasoning.
-	CleanContext bool
+	Stream       bool
+	StopThinking bool
+	// DropReasoning removes all earlier reasoning.
+	DropReasoning bool
 	// DropLog leaves out DSH's session log, and DropPrivate all of its fields.
 	DropLog, DropPrivate bool
 }
 
 // UserMessage returns an item of history in which the user says text.
-func (r *Request) UserMessage(text string) rawjson.Value {
-	return r.Dialect.userMessage(rawjson.Quote(text))
+func (d *Dialect) UserMessage(text string) rawjson.Value {
+	return d.History.UserMessage(rawjson.Quote(text))
 }
 
 // Build returns the changed body, in pieces that share the request's memory.
 func (r *Request) Build(c Changes) [][]byte {
-	f := fields{request: r}
+	p, history := Patch{Request: r}, r.Dialect.History
 	if c.Stream {
-		r.Dialect.askForStream(&f)
+		history.AskForStream(&p)
 	}
 	if c.Model != "" {
-		f.set("model", rawjson.Quote(c.Model))
+		p.Set("model", c.Model)
 	}
-	if c.CleanContext {
-		r.Dialect.stopThinking(&f)
-	} else if c.LowerEffort && r.Thinking {
-		r.Dialect.lowerEffort(&f)
+	if c.StopThinking {
+		history.StopThinking(&p)
+	} else if c.Effort != "" {
+		history.SetEffort(&p, c.Effort)
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.Fields)) {
+		p.Set(path, rawjson.Value(c.Fields[path]))
 	}
 	for _, member := range r.members {
 		if c.DropPrivate && strings.HasPrefix(member.key, "dsh_") || c.DropLog && member.key == sessionLogKey {
-			f.remove(member.key)
+			p.Remove(member.key)
 		}
 	}
-	edits := r.editHistory(c, &f)
-	return r.body.Pieces(append(edits, f.edits()...))
+	edits := r.editHistory(c, &p)
+	return r.body.Pieces(append(edits, p.edits()...))
 }
 
-func (r *Request) editHistory(c Changes, f *fields) []rawjson.Edit {
-	key := r.Dialect.historyKey()
-	array := r.get(key)
+func (r *Request) editHistory(c Changes, p *Patch) []rawjson.Edit {
+	history := r.Dialect.History
+	array := r.Get(history.Key())
 	if !array.IsArray() {
 		if len(c.Append) > 0 && array.IsString() {
-			f.set(key, rawjson.Array(append([]rawjson.Value{r.Dialect.userMessage(array)}, c.Append...)...))
+			p.Set(history.Key(), rawjson.Array(append([]rawjson.Value{history.UserMessage(array)}, c.Append...)...))
 		} else if len(c.Append) > 0 {
-			f.set(key, rawjson.Array(c.Append...))
+			p.Set(history.Key(), rawjson.Array(c.Append...))
 		}
 		return nil
 	}
-	var edits []rawjson.Edit
-	kept := len(r.Items)
-	if c.CleanContext {
-		edits, kept = r.removeReasoning(c.Replace)
-	} else {
-		for i, replacement := range c.Replace {
-			edits = append(edits, rawjson.Edit{Span: r.body.SpanOf(r.Items[i].Raw), With: replacement})
-		}
+	if r.Prefilled && len(c.Append) > 0 {
+		last := len(r.Items) - 1
+		c.Replace = maps.Collect(maps.All(c.Replace))
+		c.Replace[last], c.Append = nil, append(slices.Clone(c.Append), r.Items[last].Raw)
 	}
+	edits, kept := r.editItems(c)
 	if len(c.Append) > 0 {
 		edits = append(edits, insertLast(r.body.SpanOf(array), kept, rawjson.Join(c.Append)))
 	}
 	return edits
 }
 
-func (r *Request) removeReasoning(replace map[int]rawjson.Value) (edits []rawjson.Edit, kept int) {
+func (r *Request) editItems(c Changes) (edits []rawjson.Edit, kept int) {
+	if len(c.Replace) == 0 && !c.DropReasoning {
+		return nil, len(r.Items)
+	}
 	spans, removed := make([]rawjson.Span, len(r.Items)), make([]bool, len(r.Items))
 	for i, item := range r.Items {
 		spans[i] = r.body.SpanOf(item.Raw)
-		raw, changed := replace[i]
+		raw, changed := c.Replace[i]
 		if !changed {
 			raw = item.Raw
 		}
-		if item.Role == Assistant {
-			raw, changed = r.Dialect.withoutReasoning(raw), true
+		if c.DropReasoning && item.Role == Assistant && raw != nil {
+			raw, changed = r.Dialect.History.WithoutReasoning(raw), true
 		}
 		if removed[i] = raw == nil; removed[i] {
 			continue
@@ -103,64 +111,4 @@ func insertLast(parent rawjson.Span, existing int, children []byte) rawjson.Edit
 		children = slices.Concat([]byte(","), children)
 	}
 	return rawjson.Edit{Span: rawjson.Span{Start: parent.End - 1, End: parent.End - 1}, With: children}
-}
-
-// fields collects changes to a request's top-level fields.
-type fields struct {
-	request *Request
-	values  object
-	removed map[string]bool
-}
-
-func (f *fields) set(key string, value rawjson.Value) { f.values.set(key, value) }
-
-// setIn sets one member of an object, and keeps the others.
-func (f *fields) setIn(key, member string, value any) {
-	parent := f.request.get(key)
-	if !parent.IsObject() {
-		parent = rawjson.Object()
-	}
-	f.set(key, parent.Set(member, value))
-}
-
-func (f *fields) remove(key string) {
-	if f.removed == nil {
-		f.removed = map[string]bool{}
-	}
-	f.removed[key] = true
-}
-
-func (f *fields) edits() []rawjson.Edit {
-	r := f.request
-	spans, kept := make([]rawjson.Span, len(r.members)), 0
-	var edits []rawjson.Edit
-	for i, member := range r.members {
-		if spans[i] = member.span; f.removed[member.key] {
-			continue
-		}
-		kept++
-		if value := f.values.get(member.key); value != nil {
-			edits = append(edits, rawjson.Edit{Span: r.body.SpanOf(member.value), With: value})
-		}
-	}
-	for _, member := range r.members {
-		f.values.remove(member.key)
-	}
-	if len(f.values.members) > 0 {
-		added := f.values.json()
-		edits = append(edits, insertLast(r.body.SpanOf(rawjson.Trim(r.body)), kept, added[1:len(added)-1]))
-	}
-	return append(edits, rawjson.Removals(spans, func(i int) bool { return f.removed[r.members[i].key] })...)
-}
-
-// lowerThan returns the next effort down. DeepSeek has three: its other names
-// are aliases, so "medium" after "high" would change nothing.
-func lowerThan(effort rawjson.Value) string {
-	switch name := effort.Text(); name {
-	case "max", "ultra":
-		return "high"
-	case "minimal":
-		return name
-	}
-	return "low"
 }

@@ -1,164 +1,102 @@
-// Package dialect holds all that differs between Chat Completions, Messages and
-// Responses: reading and writing streams, walking and editing histories, and
-// assembling a stream into one body.
+// Package dialect says what the proxy needs of an API's grammar, and has what the grammars share.
+// Each has a package below this one, and package dialects lists them.
 package dialect
 
 import (
 	"bytes"
-	"net/http"
-	"strings"
 
 	"loopproxy/internal/rawjson"
 )
 
-// Dialect is one of the API's three grammars.
-type Dialect interface {
-	// Name labels the dialect in logs and metrics.
-	Name() string
-	// Endpoint is the path that an SDK adds to its base URL.
-	Endpoint() string
-	// NewStream begins one response to a client. Model is used if the response
-	// has to be made up without any upstream event, and header is the request's.
-	NewStream(model string, header http.Header) Stream
-	NewAssembler() Assembler
+// Dialect is one grammar of model calls.
+type Dialect struct {
+	// Name labels it in logs, metrics and the table of providers.
+	Name string
+	// Endpoint is the path that an SDK adds to its base URL, and Suffix what any path to it ends in.
+	Endpoint, Suffix string
+
+	History      History
+	NewDecoder   func() Decoder
+	NewEncoder   func(Audience) Encoder
+	NewAssembler func() Assembler
+	// ReadBody returns the answer in a body that did not stream as one last event, if it holds one.
+	ReadBody func(rawjson.Value) (Event, Facts, bool)
 	// ErrorBody words an error that the proxy originates.
-	ErrorBody(status int, code, message string) []byte
-
-	history
+	ErrorBody func(status int, code, message string) []byte
 }
 
-// The dialects.
-var (
-	Chat      Dialect = chat{}
-	Messages  Dialect = messages{}
-	Responses Dialect = responses{}
-)
-
-// ForPath returns the dialect that a POST to path speaks, or nil.
-func ForPath(path string) Dialect {
-	segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
-	switch n := len(segments); {
-	case n == 0:
-	case segments[n-1] == "messages":
-		return Messages
-	case segments[n-1] == "responses":
-		return Responses
-	case segments[n-1] == "completions" && n > 1 && segments[n-2] == "chat":
-		return Chat
-	}
-	return nil
-}
-
-// Stream is one response as the client sees it, made of one or more attempts.
-// Events are read as they arrive and may be forwarded later or never, so all
-// that is written follows from what was forwarded.
-type Stream interface {
+// Decoder reads one attempt.
+type Decoder interface {
 	// Read fills event from a frame. The event is valid as long as the frame.
 	Read(frame []byte, event *Event)
-	// ReadRun is much the cheapest way to read. It takes deltas like the last
-	// from bytes that have not been framed, for as long as the screen passes them,
-	// and makes one event of them all. It returns their size, which may be 0.
-	// A run can be forwarded only before the first Splice.
-	ReadRun(unframed []byte, event *Event, screen Screen) int
-	// Usage is what the upstream has reported of the current attempt.
-	Usage() Usage
+	Facts() Facts
+}
 
+// Facts are what an attempt has shown of itself and its host.
+type Facts struct {
+	Usage Usage
+	// ID is the upstream's name for the response.
+	ID string
+	// ReasoningField is where a Chat host puts reasoning, and ReasoningDetails whether it is in that list too.
+	ReasoningField   string
+	ReasoningDetails bool
+}
+
+// Usage counts tokens. Input includes Cached, and Output includes Reasoning.
+type Usage struct{ Input, Cached, Output, Reasoning int }
+
+// Audience is what an encoder must know of the client and the host.
+type Audience struct {
+	// Model names a response that has to be made up without any upstream event.
+	Model string
+	// ReadsLastMessage is set for a client that takes only the last message for the answer.
+	ReadsLastMessage bool
+	// VerifiesSignatures and StoresResponses are the host's habits.
+	VerifiesSignatures, StoresResponses bool
+}
+
+// Encoder writes one response, made of one or more attempts. An event that is read may be forwarded
+// later or never, so all that it writes follows from what was forwarded.
+type Encoder interface {
 	// Forward relays an event: byte for byte, until the first Splice.
 	Forward(out *bytes.Buffer, event *Event)
-	// Recall comes before the first words or ending of ours. It supplies the
-	// reasoning and text forwarded so far, to a dialect that has to restate them.
-	Recall(sent func(Channel) []byte)
-	// Open returns how many bytes the client has of a channel's open block,
-	// since the last Say or Splice.
-	Open(Channel) int
-	// Say adds words of ours to the channel's open block, or to a new one.
+	// Interrupt comes when an attempt is cut, ahead of any words or ending of ours.
+	Interrupt(Facts)
+	// Open reports whether a channel has an open block, and how many bytes the model has added to it
+	// since the last words of ours.
+	Open(Channel) (size int, open bool)
+	// Say adds to the channel's open block, or to a new one.
 	Say(out *bytes.Buffer, note Note)
 	// Splice closes the open blocks. Events that follow are a new attempt's.
 	Splice(out *bytes.Buffer)
 	Heartbeat(out *bytes.Buffer)
-	// Complete follows a retry's Finish or Failure. It adds the last event if the
-	// upstream left that out.
-	Complete(out *bytes.Buffer)
-	// Stop ends the response as a success.
-	Stop(out *bytes.Buffer, reason StopReason, u Usage)
-	// Fail ends the response with an error that clients do not retry.
-	Fail(out *bytes.Buffer, message string, u Usage)
 
-	// Replay returns a cut attempt's healthy part as history, in the field
-	// names that this upstream uses.
-	Replay(reasoning, text string) []rawjson.Value
+	// The endings of a response that we changed. Each writes all but the last event, and returns that.
+
+	// Complete ends as a retry did. Its End event may be nil, since hosts leave that out.
+	Complete(out *bytes.Buffer, end *Event) (last []byte)
+	// Stop ends as a success, for one of the reasons Normal, Called and Limit.
+	Stop(out *bytes.Buffer, reason Stop, u Usage) (last []byte)
+	// Fail ends with an error that clients do not retry. A call that is open stays so.
+	Fail(out *bytes.Buffer, message string, u Usage) (last []byte)
 }
 
-// Screen decides whether a delta may join a run.
-type Screen interface {
-	Passes(channel Channel, text []byte) bool
-}
-
-// Assembler builds the body that a non-streaming request would have got.
-type Assembler interface {
-	// Add fails on an event whose place in the body is not known.
-	Add(event *Event) error
-	// TakesRun reports whether the next event may be a run.
-	TakesRun() bool
-	// Body returns the result. If the answer has no reasoning, it is given the
-	// one supplied, unless that is empty.
-	Body(reasoning string) []byte
-}
-
-// Note is text of ours in a stream.
+// Note is text that we write into a stream.
 type Note struct {
 	Channel Channel
 	Text    string
+	// Theirs is set if the text is the model's own.
+	Theirs bool
 	// Where a dialect restates a block at its end, the last Retract bytes of
 	// the block are left out and Restated, if set, stands for Text.
 	Retract  int
 	Restated string
 }
 
-// StopReason is how a response that we end appears to have ended.
-type StopReason uint8
-
-// The stop reasons.
-const (
-	StopAnswered StopReason = iota
-	StopToolCall
-	// StopLimit leaves the open tool call broken, as a token limit would.
-	StopLimit
-)
-
-// Usage counts tokens. Input includes Cached, and Output includes Reasoning.
-type Usage struct{ Input, Cached, Output, Reasoning int }
-
-// ErrorCode marks the errors that stand for a cut.
-const ErrorCode = "loop_detected"
-
-func errorType(status int) string {
-	if status >= 500 {
-		return "api_error"
-	}
-	return "invalid_request_error"
-}
-
-// FailureResponse returns what a Failure event is to a non-streaming call. SDKs
-// take any body under 200 for a result, unless it is a response that says it failed.
-func FailureResponse(event *Event) (status int, body []byte) {
-	data := event.Data()
-	if response := data.Get("response"); response.IsObject() {
-		return http.StatusOK, bytes.Clone(response)
-	}
-	switch cause := data.Get("error"); {
-	case cause.Get("code").Int() >= 400 && cause.Get("code").Int() < 600 && cause.Get("code").Int() != http.StatusUnauthorized:
-		status = cause.Get("code").Int()
-	case cause.Get("type").Is("invalid_request_error"):
-		status = http.StatusBadRequest
-	case cause.Get("type").Is("rate_limit_error"):
-		status = http.StatusTooManyRequests
-	default:
-		status = http.StatusBadGateway
-	}
-	return status, bytes.Clone(data)
-}
-
-func openAIError(status int, code, message string) []byte {
-	return rawjson.Object("error", rawjson.Object("message", message, "type", errorType(status), "param", nil, "code", code))
+// Assembler builds the body that a request which did not stream would have got.
+type Assembler interface {
+	// Add fails on an event whose place in the body is not known.
+	Add(event *Event) error
+	// Body returns the result. If the answer has no reasoning, it is given the one supplied, unless that is empty.
+	Body(reasoning string) []byte
 }

@@ -3,20 +3,21 @@ package dialect
 import (
 	"bytes"
 	"crypto/rand"
-	"hash/crc32"
+	"slices"
 
+	"loopproxy/internal/detect"
 	"loopproxy/internal/rawjson"
 	"loopproxy/internal/sse"
 )
 
-// Channel is a kind of model output. The values are those of detect.Channel.
-type Channel uint8
+// Channel is a kind of model output.
+type Channel = detect.Channel
 
 // The channels.
 const (
-	Reasoning Channel = iota
-	Text
-	ToolArgs
+	Reasoning = detect.Reasoning
+	Text      = detect.Text
+	ToolArgs  = detect.ToolArgs
 )
 
 // Kind is what an event means for the response as a whole.
@@ -28,63 +29,77 @@ const (
 	Idle Kind = iota
 	// Content is any part of the response ahead of its end.
 	Content
-	// Finish says that the model has stopped. It may still carry deltas.
+	// Finish names the reason for which the model stopped. Some hosts say so too early.
 	Finish
+	// End is the last event.
+	End
 	// Failure is an error that the upstream reports under status 200.
 	Failure
 	// Unknown could not be understood.
 	Unknown
 )
 
+// Stop is why a model stopped.
+type Stop uint8
+
+// The reasons. The zero value is none.
+const (
+	Normal Stop = iota + 1
+	Called
+	Limit
+	Refusal
+	Other
+)
+
+// Step is an event's place in a dialect that has blocks.
+type Step uint8
+
+// The steps. Those from BlockStart on belong to a block.
+const (
+	NoStep Step = iota
+	Start
+	BlockStart
+	PartStart
+	BlockDelta
+	Signature
+	TextDone
+	PartDone
+	BlockStop
+)
+
 // Event is a frame and its meaning.
 type Event struct {
 	Raw    []byte
 	Deltas []Delta
-	Kind   Kind
-	// Boundary is set where a block opens or closes.
-	Boundary bool
-	// ClosesCall is set where a tool call's arguments end.
-	ClosesCall bool
-	// Acts is set where the model turns to something that we do not read, such
-	// as a search on the server.
+	// Varied is set if the event is the last parsed one again, with this string as its delta.
+	Varied rawjson.Value
+	// Block names, within its attempt, the block that the event belongs to.
+	Block    int
+	Sequence int
+	Kind     Kind
+	Stop     Stop
+	Step     Step
+	// InText is set if that block is visible text.
+	InText bool
+	// Acts is set where the model turns to something that we do not read, such as a search on the server.
 	Acts bool
-	// Edited says that the text in Deltas is no longer that in Raw. A spliced
-	// stream forwards the former.
+	// Edited says that the text in Deltas is no longer that in Raw. A spliced stream forwards the former.
 	Edited bool
-
-	step     step
-	block    int
-	sequence int
-	// varied is set if the event is the last parsed one again, with this string as its delta.
-	varied rawjson.Value
 }
 
-// Delta is a piece of model output. A tool call opens with an empty one.
+// Delta is a piece of model output. A tool call opens with one, which may be empty.
 type Delta struct {
-	Text  []byte
-	Block int // tells tool calls apart
-	// Tool is a hash of the tool's name, on the delta that opens a call.
+	Text []byte
+	// Call counts the attempt's calls from 0, whatever the host's indexes are.
+	Call int
+	// Tool is a hash of the tool's name, on a delta that names it.
 	Tool    uint32
 	Channel Channel
-
-	inline, endsInline bool // reasoning between think tags in Chat's content
+	// Closes is set where a client may take the call for whole.
+	Closes bool
+	// Inline is set on reasoning between think tags in Chat's content.
+	Inline, EndsInline bool
 }
-
-// step is an event's place in its dialect's grammar.
-type step uint8
-
-const (
-	stepOther step = iota
-	stepStart
-	stepBlockStart
-	stepPartStart
-	stepDelta
-	stepSignature
-	stepTextDone
-	stepPartDone
-	stepBlockStop
-	stepFinish
-)
 
 // Data returns the event's JSON.
 func (e *Event) Data() rawjson.Value {
@@ -92,11 +107,8 @@ func (e *Event) Data() rawjson.Value {
 	return rawjson.Trim(data)
 }
 
-// ends reports whether a Chat or Messages stream needs nothing after the event.
-func (e *Event) ends() bool { return e.Kind == Failure || e.Kind == Finish && e.step != stepFinish }
-
-// textOf returns the event's text on one channel.
-func (e *Event) textOf(channel Channel) string {
+// TextOf returns the event's text on one channel.
+func (e *Event) TextOf(channel Channel) string {
 	for _, delta := range e.Deltas {
 		if delta.Channel == channel {
 			return string(delta.Text)
@@ -105,97 +117,41 @@ func (e *Event) textOf(channel Channel) string {
 	return ""
 }
 
-// reader is what the three dialects' readers share.
-type reader struct {
-	pattern pattern
-	text    []byte // backs the current event's deltas
-	usage   Usage
+// Clone returns a copy that outlives the frame.
+func (e *Event) Clone() *Event {
+	clone := *e
+	clone.Raw, clone.Deltas, clone.Varied = bytes.Clone(e.Raw), slices.Clone(e.Deltas), nil
+	for i := range clone.Deltas {
+		clone.Deltas[i].Text = bytes.Clone(clone.Deltas[i].Text)
+	}
+	return &clone
 }
 
-// Usage implements Stream.
-func (r *reader) Usage() Usage { return r.usage }
-
-// ReadRun implements Stream. It stops at an escape, so that the run's text is
-// also the inside of a JSON string.
-func (r *reader) ReadRun(unframed []byte, event *Event, screen Screen) (size int) {
-	r.text = append(r.text[:0], '"')
-	sequence := 0
-	for len(r.text) < maxRunBytes {
-		m := r.pattern.match(unframed[size:])
-		if m.size == 0 || m.escaped || !screen.Passes(r.pattern.channel, m.text.Inner()) {
-			break
-		}
-		r.text, size, sequence = append(r.text, m.text.Inner()...), size+m.size, m.sequence
-	}
-	if r.text = append(r.text, '"'); size > 0 {
-		r.repeat(unframed[:size], event, r.text, sequence)
-	}
-	return size
+// IsLike reports whether two events differ in nothing but their bytes and their sequence number.
+func (e *Event) IsLike(other *Event) bool {
+	return e.Block == other.Block && e.Kind == other.Kind && e.Stop == other.Stop && e.Step == other.Step &&
+		e.InText == other.InText && e.Acts == other.Acts && e.Edited == other.Edited &&
+		slices.EqualFunc(e.Deltas, other.Deltas, func(a, b Delta) bool {
+			return a.Call == b.Call && a.Tool == b.Tool && a.Channel == b.Channel && a.Closes == b.Closes &&
+				a.Inline == b.Inline && a.EndsInline == b.EndsInline
+		})
 }
 
-// A run is kept short, because its buffer stays with the stream.
-const maxRunBytes = 400
-
-// repeat makes event the pattern's, with another text.
-func (r *reader) repeat(raw []byte, event *Event, text rawjson.Value, sequence int) {
-	r.reset(raw, event)
-	event.step, event.block, event.sequence, event.varied = stepDelta, r.pattern.block, sequence, text
-	r.add(event, r.pattern.channel, event.block, text)
+// Has reports whether the event has a delta on a channel.
+func (e *Event) Has(channel Channel) bool {
+	return slices.ContainsFunc(e.Deltas, func(d Delta) bool { return d.Channel == channel })
 }
 
-func (r *reader) reset(frame []byte, event *Event) {
-	deltas := event.Deltas[:0]
-	*event = Event{}
-	event.Raw, event.Deltas, event.Kind = frame, deltas, Content
-	r.text = r.text[:0]
-}
+// NewID names something that we make up.
+func NewID(prefix string) string { return prefix + "loopproxy" + rand.Text() }
 
-// begin resets event, and returns its JSON if that has to be looked at.
-func (r *reader) begin(frame []byte, event *Event) rawjson.Value {
-	if m := r.pattern.match(frame); m.size > 0 && m.size == len(frame) {
-		r.repeat(frame, event, m.text, m.sequence)
-		return nil
-	}
-	r.reset(frame, event)
-	data := event.Data()
-	if len(data) > 0 {
-		r.pattern.forget()
-	}
-	switch {
-	case len(data) == 0:
-		event.Kind = Idle
-	case string(data) == "[DONE]":
-		event.Kind = Finish
-	case !data.IsObject() || !data.Valid():
-		event.Kind = Unknown
-	default:
-		return data
-	}
-	return nil
-}
+// Typed returns the frame of an event that is named after its type.
+func Typed(data rawjson.Value) []byte { return sse.Event(data.Get("type").Text(), data) }
 
-// add appends a JSON string's text to the event's deltas.
-func (r *reader) add(event *Event, channel Channel, block int, value rawjson.Value) {
-	text := value.Inner()
-	if bytes.IndexByte(text, '\\') >= 0 {
-		start := len(r.text)
-		r.text = value.AppendText(r.text)
-		text = r.text[start:]
+// StopNamed returns the reason that a dialect's table has for a name, or Other.
+func StopNamed(table map[string]Stop, name rawjson.Value) Stop {
+	if stop, known := table[name.Text()]; known {
+		return stop
 	}
-	if len(text) > 0 || channel == ToolArgs {
-		event.Deltas = append(event.Deltas, Delta{Text: text, Block: block, Channel: channel})
-	}
-}
-
-// addCall appends a piece of a call, which opens it if it has a name.
-func (r *reader) addCall(event *Event, name, arguments rawjson.Value) {
-	r.add(event, ToolArgs, event.block, arguments)
-	event.Deltas[len(event.Deltas)-1].Tool = crc32.ChecksumIEEE(name.Inner())
-}
-
-func newID(prefix string) string { return prefix + "loopproxy" + rand.Text() }
-
-// writeTyped writes an event that is named after its type.
-func writeTyped(out *bytes.Buffer, data rawjson.Value) {
-	sse.Write(out, data.Get("type").Text(), data)
+	return Other
 }

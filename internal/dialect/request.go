@@ -1,62 +1,70 @@
 package dialect
 
 import (
-	"errors"
-	"net/http"
 	"slices"
-	"sync"
+	"strings"
 
 	"loopproxy/internal/rawjson"
 )
 
-// history is what a dialect knows about requests.
-type history interface {
-	// historyKey is the field that holds the conversation.
-	historyKey() string
-	// describe fills in what the request's other fields say.
-	describe(r *Request)
-	summarize(item rawjson.Value, s *summarizer)
-	userMessage(text rawjson.Value) rawjson.Value
-	// withoutReasoning returns nil if nothing of the item is left.
-	withoutReasoning(item rawjson.Value) rawjson.Value
+// History is what a dialect knows about requests.
+type History interface {
+	// Key is the field that holds the conversation.
+	Key() string
+	// Describe fills in the Traits that each dialect spells in its own way.
+	Describe(r *Request)
+	Summarize(item rawjson.Value, s *Summarizer)
+	UserMessage(text rawjson.Value) rawjson.Value
+	// AssistantMessage returns the healthy part of an attempt as items, in the spelling of its host.
+	AssistantMessage(reasoning, text string, facts Facts) []rawjson.Value
+	// WithoutReasoning returns nil if nothing of the item is left.
+	WithoutReasoning(item rawjson.Value) rawjson.Value
+	// DropParts returns the edits that take parts out of an assistant's item, and what is then left of it.
+	DropParts(item rawjson.Value, parts []rawjson.Span) ([]rawjson.Edit, Remains)
+	// Signing says what a host that verifies signatures allows to be done to an item's reasoning.
+	Signing(item rawjson.Value) Signing
 
-	askForStream(f *fields)
-	lowerEffort(f *fields)
-	stopThinking(f *fields)
+	AskForStream(p *Patch)
+	SetEffort(p *Patch, effort string)
+	// StopThinking turns the dialect's own switch, or in Chat, which has none, each that the client sent.
+	StopThinking(p *Patch)
 }
-
-// What is read of a request. A full context holds far less, and the index of
-// tiny values is many times their size.
-const (
-	maxFields = 1_000
-	maxItems  = 50_000
-	maxParts  = 1_000 // of one item; later ones are left as they are
-)
-
-// ErrNotJSON reports a body that is not a JSON object within the limits.
-var ErrNotJSON = errors.New("the request is not a JSON object")
 
 // Request is a model call, read in place.
 type Request struct {
-	Dialect Dialect
+	Dialect *Dialect
 	Items   []Item
-	Model   string
-	// MaxTokens is 0 if the request sets no cap.
-	MaxTokens int
-	Stream    bool
-	Thinking  bool
-	// SeveralChoices is set if more than one answer is asked for.
-	SeveralChoices bool
-	// WantsData is set if a program will take the text for a result: JSON, a
-	// summary that replaces history, a title or a completion.
-	WantsData bool
-	// Prefilled is set if the last message is the start of the answer.
-	Prefilled bool
-	// Unassemblable is set if a stream would lack something that the body has.
-	Unassemblable bool
+	Traits
 
 	body    rawjson.Value
 	members []field
+}
+
+// Traits are what a request asks for. They hold none of its memory.
+type Traits struct {
+	Model string
+	// MaxTokens is 0 if the request sets no cap.
+	MaxTokens int
+	Effort    string
+	// ThinkingOff is set if the client has switched thinking off, and HasSwitch if it sent a switch at all.
+	ThinkingOff, HasSwitch bool
+
+	Stream bool
+	// SeveralChoices is set if more than one answer is asked for.
+	SeveralChoices bool
+	// WantsData is set if a program will take the answer for a result, so that no word of ours may enter it.
+	WantsData bool
+	// Prefilled is set if the last message is the start of the answer.
+	Prefilled bool
+	// Unassemblable is set if a stream would not give what the body has.
+	Unassemblable bool
+	// HasStops is set if a stop sequence may end the answer before it begins.
+	HasStops bool
+	HasTools bool
+	// HasServerTools is set if the host itself may search or fetch.
+	HasServerTools bool
+	// Unstored is set if the host is told not to keep the response.
+	Unstored bool
 }
 
 type field struct {
@@ -65,36 +73,44 @@ type field struct {
 	value rawjson.Value
 }
 
-// Parse reads a request. The body must not change while the request is in use.
-func (p *Parser) Parse(dialect Dialect, header http.Header, body []byte) (*Request, error) {
-	r := &Request{Dialect: dialect, body: body}
-	object := rawjson.Trim(body)
-	wellFormed := object.IsObject() && object.Walk(func(key, value rawjson.Value) bool {
-		name := key.Text()
-		isHistory := name == dialect.historyKey()
-		// Parsers disagree on which of two equal keys counts.
-		if isHistory && r.get(name) != nil || len(r.members) == maxFields {
-			return false
-		}
-		r.members = append(r.members, field{name, rawjson.Span{Start: r.body.SpanOf(key).Start, End: r.body.SpanOf(value).End}, value})
-		if isHistory && value.IsArray() {
-			return p.readItems(r, value)
-		}
-		return key.Valid() && value.Valid()
-	})
-	if !wellFormed {
-		return nil, ErrNotJSON
+// constraints are the fields by which hosts bind the text to a grammar or a start.
+var constraints = []string{"guided_json", "guided_regex", "guided_choice", "guided_grammar", "structural_tag",
+	"structured_outputs", "grammar", "json_schema", "regex", "ebnf", "format", "prefix"}
+
+func (r *Request) describe() {
+	r.Model, r.Stream, r.Unstored = r.Get("model").Text(), r.Get("stream").IsTrue(), string(r.Get("store")) == "false"
+	r.HasStops = r.Get("stop").HasContent() || r.Get("stop_sequences").HasContent()
+	for tool := range r.Get("tools").Elements() {
+		kind := tool.Get("type")
+		r.HasTools = true
+		r.HasServerTools = r.HasServerTools || kind != nil && !kind.Is("function") && !kind.Is("custom")
 	}
-	if prompt := r.get(dialect.historyKey()); prompt.IsString() {
-		r.Items = []Item{{Raw: prompt, Summary: summarizePrompt(prompt)}}
+	for _, m := range r.members {
+		r.WantsData = r.WantsData || slices.Contains(constraints, m.key) && m.value.HasContent()
+		r.HasServerTools = r.HasServerTools || strings.HasPrefix(m.key, "deepseek_") || m.key == "web_search_options"
 	}
-	r.Model, r.Stream = r.get("model").Text(), r.get("stream").IsTrue()
-	dialect.describe(r)
-	r.WantsData = r.WantsData || r.Prefilled || r.asksForTitle() || r.asksForCompaction(header)
-	return r, nil
+	r.Dialect.History.Describe(r)
+	// Log probabilities describe the model's text token by token, and no other.
+	logprobs := r.Get("logprobs").IsTrue() || r.Get("logprobs").Int() > 0 || r.Get("top_logprobs").Int() > 0
+	r.WantsData = r.WantsData || r.Prefilled || r.SeveralChoices || logprobs || demandsCall(r.Get("tool_choice"))
+	// A safety check withdraws text from a body, and cannot from a stream.
+	r.Unassemblable = r.Unassemblable || logprobs || r.HasServerTools || r.Get("safety_check").IsSet()
 }
 
-func (r *Request) get(key string, path ...string) rawjson.Value {
+func demandsCall(choice rawjson.Value) bool {
+	if choice.IsObject() {
+		choice = choice.Get("type")
+	}
+	return choice.HasText() && !choice.Is("auto") && !choice.Is("none") && !choice.Is("allowed_tools")
+}
+
+// IsStructured reports whether a format asks for anything but prose.
+func IsStructured(format rawjson.Value) bool {
+	return format.IsObject() && format.HasContent() && !format.Get("type").Is("text")
+}
+
+// Get returns the value of a field, or that under a path of keys in it.
+func (r *Request) Get(key string, path ...string) rawjson.Value {
 	for _, member := range slices.Backward(r.members) {
 		if member.key == key {
 			return member.value.Get(path...)
@@ -103,101 +119,13 @@ func (r *Request) get(key string, path ...string) rawjson.Value {
 	return nil
 }
 
-var userTexts = sync.Pool{New: func() any { return new([]byte) }}
-
-func (r *Request) asksForCompaction(header http.Header) bool {
-	const promptBytes = 16 << 10
-	text := userTexts.Get().(*[]byte)
-	defer userTexts.Put(text)
-	for _, item := range slices.Backward(r.Items) {
-		if item.Role != User {
-			continue
-		}
-		for _, part := range item.Parts {
-			if *text = item.Raw.At(part.Span).AppendEnds((*text)[:0], promptBytes); isCompaction(header, *text) {
-				return true
-			}
-		}
-		break
-	}
-	return isCompaction(header, nil)
-}
-
-// IndexBytes estimates the memory that the request takes beside its body.
-func (r *Request) IndexBytes() int { return len(r.Items) * summaryBytes }
-
-// asksForTitle recognises opencode's title request, which has no token cap.
-func (r *Request) asksForTitle() bool {
-	prompt := r.get("system")
-	if prompt == nil && len(r.Items) > 0 && r.Items[0].Role == System {
-		prompt = r.Items[0].Raw.Get("content")
-	}
-	if prompt.IsArray() {
-		prompt = prompt.First().Get("text")
-	}
-	const opening = "You are a title generator."
-	return len(prompt.Inner()) >= len(opening) && string(prompt.Inner()[:len(opening)]) == opening
-}
-
-// PromptTokens estimates the size of the history as the model reads it.
-func (r *Request) PromptTokens() int {
-	// Without tools, earlier reasoning is not put into the prompt.
-	keepsReasoning := r.Thinking && r.get("tools").First() != nil
-	tokens := 0
-	for _, item := range r.Items {
-		if tokens += item.tokens; keepsReasoning {
-			tokens += item.reasoningTokens
-		}
-	}
-	return tokens
-}
-
-// EndsWithUser reports whether the last word, system messages apart, is the user's.
-func (r *Request) EndsWithUser() bool {
-	for _, item := range slices.Backward(r.Items) {
-		if item.Role != System {
-			return item.Role == User
-		}
-	}
-	return false
-}
-
-// Reply is one message of the assistant: in Responses, a run of items.
-type Reply struct {
-	First, End int // its items
-	HasCall    bool
-}
-
-// Replies returns the assistant's messages in order.
-func (r *Request) Replies() []Reply {
-	var replies []Reply
-	for i, item := range r.Items {
-		if item.Role != Assistant {
-			continue
-		}
-		if n := len(replies); n == 0 || replies[n-1].End != i {
-			replies = append(replies, Reply{First: i})
-		}
-		last := &replies[len(replies)-1]
-		last.End, last.HasCall = i+1, last.HasCall || item.Calls != 0
-	}
-	return replies
+// IsModelCall tells a call from a request to another API whose path ends in the same way.
+func (r *Request) IsModelCall() bool {
+	return r.Get("model").IsSet() && (r.Items != nil || r.Get("previous_response_id").IsSet())
 }
 
 // LogBytes is the size of the session log that DSH sends along. It never
 // reaches the model, and a retry does not need it.
-func (r *Request) LogBytes() int { return len(r.get(sessionLogKey)) }
+func (r *Request) LogBytes() int { return len(r.Get(sessionLogKey)) }
 
 const sessionLogKey = "dsh_session_log"
-
-func isStructured(format rawjson.Value) bool {
-	return format.IsObject() && !format.Get("type").Is("text")
-}
-
-// thinks reads DeepSeek's two switches; the explicit one wins.
-func thinks(toggle, effort rawjson.Value) bool {
-	if toggle.IsString() {
-		return !toggle.Is("disabled")
-	}
-	return !effort.Is("none")
-}

@@ -3,109 +3,87 @@ package guard
 import (
 	"time"
 
+	"loopproxy/internal/deadline"
+	"loopproxy/internal/detect"
 	"loopproxy/internal/dialect"
+	"loopproxy/internal/receipt"
 )
 
-// How a hold ends.
 const (
-	holdReleased = "released"
-	holdExpired  = "expired"
-	holdDropped  = "dropped"
+	// A call that loops or ends within this time can be retried inside the stream.
+	callGrace = 2 * time.Second
+	// Some hosts send nothing after the finish reason, and leave the stream open.
+	finishGrace = 5 * time.Second
+	maxRecorded = 256
 )
 
-// hold is the state of holding back.
+// hold keeps events back, in order, and knows until when.
 type hold struct {
-	queue *queue // nil while nothing is held
-	since time.Duration
-	// hasCall keeps the queue until the attempt ends, so that a cut leaves no half call.
-	hasCall bool
-	suspect bool
+	queue queue
+	since time.Time
+
+	// Each is zero unless its wait is running.
+	suspectUntil, graceUntil, finishUntil time.Time
 	// spent is set from an expiry until the text is healthy again.
 	spent bool
-	// suspectChars counts all that was ever delayed for being suspect.
-	suspectChars int
+
+	records []receipt.Hold
 }
 
-func (h *hold) add(event *dialect.Event, now time.Duration, isCall bool) {
-	if h.queue == nil {
-		h.queue, h.since = newQueue(), now
+// follow starts and ends the waits.
+func (h *hold) follow(o *output, s *Settings, now time.Time) {
+	switch {
+	case s.Hold < HoldSuspect || !o.isSuspect():
+		h.suspectUntil, h.spent = time.Time{}, false
+	case h.spent:
+	case h.suspectUntil.IsZero():
+		h.suspectUntil = now.Add(s.HoldMax)
+	case !now.Before(h.suspectUntil):
+		h.suspectUntil, h.spent = time.Time{}, true
+	}
+	if !now.Before(h.graceUntil) {
+		h.graceUntil = time.Time{}
+	}
+	// A finish reason ends a call for the client, and nothing of ours could follow it.
+	if o.stop == 0 || o.hasty {
+		h.finishUntil = time.Time{}
+	} else if h.finishUntil.IsZero() && (!h.queue.isEmpty() || o.hasCall() || !o.answered && s.EmptyAnswer == Cut || h.mustWait(o, s)) {
+		h.finishUntil = now.Add(finishGrace)
+	}
+}
+
+func (h *hold) mustWait(o *output, s *Settings) bool {
+	return s.Hold != HoldNothing &&
+		(!h.suspectUntil.IsZero() || !h.finishUntil.IsZero() || s.LeakedCall == Cut && o.mayLeak() || o.hasCall() && h.callMustWait(o, s))
+}
+
+func (h *hold) callMustWait(o *output, s *Settings) bool {
+	first := o.calls.all[0]
+	// With no arguments at all, a client might run the call as it is.
+	return o.calls.sealed || s.Hold == HoldCalls || len(first.text) == 0 ||
+		s.Hold == HoldSuspect && (first.state != detect.Healthy || !h.graceUntil.IsZero())
+}
+
+func (h *hold) add(event *dialect.Event, now time.Time) {
+	if h.queue.isEmpty() {
+		h.since = now
 	}
 	h.queue.add(event)
-	h.hasCall = h.hasCall || isCall
 }
 
-// route forwards or queues an event that has tripped nothing.
-func (a *Attempt) route(event *dialect.Event, suspect, isCall bool) {
-	h := &a.hold
-	h.suspect, h.spent = suspect, h.spent && suspect
-	holdsSuspect := suspect && !h.spent
-	if h.queue != nil && !h.hasCall && (isCall || !holdsSuspect) {
-		a.Release()
+// end returns the events that were held.
+func (h *hold) end(outcome string, now time.Time) queue {
+	held := h.queue
+	if outcome == receipt.HoldReleased && h.spent {
+		outcome = receipt.HoldExpired
 	}
-	if a.settings.HoldMax == 0 || a.call.anyOut || !h.hasCall && !isCall && !holdsSuspect {
-		a.forward(event)
-		return
+	if len(h.records) < maxRecorded {
+		h.records = append(h.records, receipt.Hold{Outcome: outcome, Length: now.Sub(h.since)})
 	}
-	h.add(event, a.now, isCall)
-	if suspect {
-		for _, delta := range event.Deltas {
-			chars, _ := count(delta.Text)
-			h.suspectChars += chars
-		}
-	}
-	if over(h.queue.bytes, a.settings.HoldMaxBytes) {
-		a.expire()
-	}
+	h.queue, h.since = queue{}, time.Time{}
+	return held
 }
 
-// HoldingSince returns when the present hold began, or Never.
-func (a *Attempt) HoldingSince() time.Duration {
-	if a.hold.queue == nil {
-		return Never
-	}
-	return a.hold.since
-}
-
-func (a *Attempt) holdEndsAt() time.Duration {
-	if a.hold.queue == nil {
-		return Never
-	}
-	return a.hold.since + a.settings.HoldMax
-}
-
-// Release forwards all that is held, as when the upstream ends or breaks.
-func (a *Attempt) Release() { a.endHold(holdReleased, func(*dialect.Delta) bool { return true }) }
-
-// ReleaseText forwards what is held ahead of any tool call, and drops the rest.
-func (a *Attempt) ReleaseText() {
-	a.endHold(holdReleased, func(delta *dialect.Delta) bool { return delta.Channel != dialect.ToolArgs })
-}
-
-func (a *Attempt) expire() {
-	a.endHold(holdExpired, func(*dialect.Delta) bool { return true })
-	a.hold.spent = true
-}
-
-// endHold forwards the queue up to the first event with a delta that may not pass.
-func (a *Attempt) endHold(outcome string, passes func(*dialect.Delta) bool) {
-	h := a.hold
-	if h.queue == nil {
-		return
-	}
-	a.hold = hold{suspect: h.suspect, spent: h.spent, suspectChars: h.suspectChars}
-	defer h.queue.recycle()
-	a.sink.HoldEnded(outcome, a.now-h.since)
-	for i := range h.queue.events {
-		event := &h.queue.events[i]
-		for j := range event.Deltas {
-			if !passes(&event.Deltas[j]) {
-				return
-			}
-		}
-		// Only the proxy ends a response that was cut.
-		if event.Kind == dialect.Finish && outcome == holdDropped {
-			return
-		}
-		a.forward(event)
-	}
+func (h *hold) deadline() time.Time {
+	return deadline.Earliest(h.suspectUntil, h.graceUntil, h.finishUntil)
 }

@@ -1,47 +1,99 @@
 package guard
 
 import (
+	"encoding/binary"
+	"iter"
 	"slices"
-	"sync"
 
 	"loopproxy/internal/dialect"
 )
 
-// queue has copies of events, which otherwise point into a buffer that is reused.
+// queue keeps events. A delta of four characters comes in 250 bytes that are much like those before,
+// so only the difference is kept.
 type queue struct {
-	events []dialect.Event
-	deltas []dialect.Delta
-	space  []byte
-	bytes  int
+	data   []byte
+	shapes []dialect.Event // events without their bytes
+	last   []byte          // the latest frame
 }
 
-// Every tool call is queued, so the memory is kept for the next one.
-var queues = sync.Pool{New: func() any { return new(queue) }}
+func (q *queue) isEmpty() bool { return len(q.data) == 0 }
 
-func newQueue() *queue { return queues.Get().(*queue) }
-
-func (q *queue) recycle() {
-	*q = queue{events: q.events[:0], deltas: q.deltas[:0], space: q.space[:0]}
-	queues.Put(q)
+func (q *queue) bytes() int {
+	const shapeBytes = 192
+	return len(q.data) + len(q.last) + len(q.shapes)*shapeBytes
 }
 
 func (q *queue) add(event *dialect.Event) {
-	const bookkeeping = 128 // so that empty events count too
-	q.events, q.bytes = append(q.events, *event), q.bytes+bookkeeping
-	kept := &q.events[len(q.events)-1]
-	kept.Raw, kept.Deltas = store(&q.space, event.Raw), store(&q.deltas, event.Deltas)
-	q.bytes += len(kept.Raw)
-	for i := range kept.Deltas {
-		kept.Deltas[i].Text = store(&q.space, kept.Deltas[i].Text)
+	raw, head, tail := event.Raw, 0, 0
+	most := min(len(raw), len(q.last))
+	for head < most && raw[head] == q.last[head] {
+		head++
+	}
+	for head+tail < most && raw[len(raw)-1-tail] == q.last[len(q.last)-1-tail] {
+		tail++
+	}
+	for _, n := range [...]int{q.shapeOf(event), event.Sequence, head, tail} {
+		q.data = binary.AppendUvarint(q.data, uint64(n))
+	}
+	q.addBytes(raw[head : len(raw)-tail])
+	for i := range event.Deltas {
+		q.addBytes(event.Deltas[i].Text)
+	}
+	q.last = append(q.last[:0], raw...)
+}
+
+func (q *queue) addBytes(b []byte) {
+	q.data = append(binary.AppendUvarint(q.data, uint64(len(b))), b...)
+}
+
+func (q *queue) shapeOf(event *dialect.Event) int {
+	const recent = 4 // enough for interleaved calls
+	for i := len(q.shapes) - 1; i >= max(0, len(q.shapes)-recent); i-- {
+		if q.shapes[i].IsLike(event) {
+			return i
+		}
+	}
+	shape := *event
+	shape.Raw, shape.Varied, shape.Deltas = nil, nil, slices.Clone(event.Deltas)
+	for i := range shape.Deltas {
+		shape.Deltas[i].Text = nil
+	}
+	q.shapes = append(q.shapes, shape)
+	return len(q.shapes) - 1
+}
+
+// events yields each event, which is valid until the next.
+func (q *queue) events() iter.Seq[*dialect.Event] {
+	return func(yield func(*dialect.Event) bool) {
+		var frame, previous []byte
+		for r := packed(q.data); len(r) > 0; {
+			event := &q.shapes[r.number()]
+			event.Sequence = r.number()
+			head, tail := r.number(), r.number()
+			frame = append(append(append(frame[:0], previous[:head]...), r.bytes()...), previous[len(previous)-tail:]...)
+			event.Raw, frame, previous = frame, previous, frame
+			for i := range event.Deltas {
+				event.Deltas[i].Text = r.bytes()
+			}
+			if !yield(event) {
+				return
+			}
+		}
 	}
 }
 
-// store copies values to the end of a block. A full block stays where it is,
-// for those who point into it, and a larger one is begun.
-func store[T any](block *[]T, values []T) []T {
-	if len(values) > cap(*block)-len(*block) {
-		*block = make([]T, 0, 2*cap(*block)+len(values))
-	}
-	*block = append(*block, values...)
-	return slices.Clip((*block)[len(*block)-len(values):])
+// packed is what is left to read of a queue's data.
+type packed []byte
+
+func (p *packed) number() int {
+	n, size := binary.Uvarint(*p)
+	*p = (*p)[size:]
+	return int(n)
+}
+
+func (p *packed) bytes() []byte {
+	n := p.number()
+	b := (*p)[:n:n]
+	*p = (*p)[n:]
+	return b
 }

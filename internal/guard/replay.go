@@ -4,7 +4,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"loopproxy/internal/detect"
 	"loopproxy/internal/dialect"
 )
 
@@ -19,45 +18,33 @@ type Outcome struct {
 	Fuse, Rule      string
 }
 
-// Replay passes text through an attempt, in deltas of four code points and with no clock.
-func Replay(settings Settings, channel detect.Channel, text []byte) Outcome {
-	return ReplayAt(settings, channel, text, 0)
-}
-
-// ReplayAt is Replay on a simulated clock.
-func ReplayAt(settings Settings, channel detect.Channel, text []byte, charsPerSecond int) Outcome {
-	a := New(settings, discard{})
-	t := &a.tracks[channel]
-	defer a.Close()
-	event := dialect.Event{Kind: dialect.Content, Deltas: []dialect.Delta{{Channel: dialect.Channel(channel)}}}
-	tripped := false
-	for rest := text; len(rest) > 0 && !tripped; {
-		size := 0
-		for range replayDeltaChars {
+// Replay passes text through a guard, in deltas of four code points and with the clock standing still.
+func Replay(settings Settings, channel dialect.Channel, text []byte) Outcome {
+	g, now := New(settings, Discard{}), time.Unix(0, 0)
+	outcome := Outcome{Trip: -1, Onset: -1, Forwarded: utf8.RuneCount(text)}
+	event := dialect.Event{Kind: dialect.Content, Deltas: []dialect.Delta{{Channel: channel}}}
+	for rest := text; len(rest) > 0; {
+		size, chars := 0, 0
+		for ; chars < replayDeltaChars && size < len(rest); chars++ {
 			_, n := utf8.DecodeRune(rest[size:])
 			size += n
 		}
 		event.Deltas[0].Text, rest = rest[:size], rest[size:]
-		var now time.Duration
-		if charsPerSecond > 0 {
-			now = time.Duration(t.chars) * time.Second / time.Duration(charsPerSecond)
-			tripped = a.Tick(now)
+		if g.Feed(&event, now) {
+			trip := g.Cut(now)
+			outcome.Trip, outcome.Onset = utf8.RuneCount(trip.Text()), utf8.RuneCount(trip.Text()[:trip.Onset])
+			outcome.Fuse, outcome.Rule, outcome.Forwarded = trip.Fuse, trip.Rule, outcome.Trip-trip.Withheld()
+			break
 		}
-		tripped = tripped || a.Feed(&event, now)
+		if settings.Hold >= HoldSuspect && g.output.track(channel).isSuspect() {
+			outcome.Held += chars
+		}
 	}
-	outcome := Outcome{Trip: -1, Onset: -1, Held: a.hold.suspectChars}
-	if tripped {
-		trip := a.Cut()
-		outcome.Trip, outcome.Onset = utf8.RuneCount(t.text), utf8.RuneCount(t.text[:trip.Onset])
-		outcome.Fuse, outcome.Rule = trip.Fuse, trip.Rule
-	} else {
-		a.Release()
-	}
-	outcome.Forwarded = utf8.RuneCount(t.text[:t.sent])
 	return outcome
 }
 
-type discard struct{}
+// Discard is a sink that keeps nothing.
+type Discard struct{}
 
-func (discard) Forward(*dialect.Event)          {}
-func (discard) HoldEnded(string, time.Duration) {}
+// Forward implements Sink.
+func (Discard) Forward(*dialect.Event) {}

@@ -1,8 +1,7 @@
 // Package marker holds every word that the proxy puts into a conversation,
 // and the grammar by which it knows its own words again.
 //
-// Clients store markers and notices, so the grammar must stay readable, and
-// the placeholder must stay the same or every cached prefix is lost.
+// Clients store markers and notices, so every form that was ever released must stay readable.
 package marker
 
 import (
@@ -11,121 +10,104 @@ import (
 	"hash/crc32"
 	"regexp"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"loopproxy/internal/receipt"
 )
 
-// Placeholder stands in history where a loop, marker or notice was.
-const Placeholder = "[repeated output removed]"
+// Opening is how all our words begin.
+const Opening = "[loopproxy"
 
-const (
-	opening = "[loopproxy"
-	// anchorBytes of the text ahead of the stub enter the checksum, so that
-	// even a marker with no stub matches only where it was written.
-	anchorBytes = 16
-)
-
-var (
-	markerLine = regexp.MustCompile(`^(\[loopproxy cut: [a-z-]+, (?:retry \d+|no retry), stub (\d{1,9})) #([0-9a-f]{8})\]$`)
-	noticeLine = regexp.MustCompile(`^(\[loopproxy\] .*) #([0-9a-f]{8})$`)
-)
-
-// Cut describes a marker. Retry counts from 1, and is 0 if none follows.
+// Cut describes a marker. Cause is a fuse. Retry counts from 1, and is 0 if none follows.
 type Cut struct {
-	Cause string
-	Retry int
+	Language Language
+	Cause    string
+	Retry    int
 }
 
-// After returns the marker, on a line of its own, that follows text. The last
-// stub bytes of text are loop.
-func (c Cut) After(text []byte, stub int) string {
-	next := "no retry"
-	if c.Retry > 0 {
-		next = "retry " + strconv.Itoa(c.Retry)
-	}
-	healthy, loop := text[:len(text)-stub], text[len(text)-stub:]
-	head := fmt.Sprintf("%s cut: %s, %s, stub %d", opening, c.Cause, next, utf8.RuneCount(loop))
-	// Some clients trim a block, so white space at its start is no anchor.
-	healthy = bytes.TrimLeftFunc(healthy, unicode.IsSpace)
-	anchor := healthy[max(0, len(healthy)-anchorBytes):]
-	return fmt.Sprintf("\n%s #%08x]\n", head, extend(extend(extend(0, []byte(head)), loop), anchor))
+var causeWording = map[string][2]string{
+	receipt.FuseLoop:       {"The model began to repeat itself and was stopped here.", "模型开始不断重复，已在此处中断。"},
+	receipt.FuseTimeout:    {"The model was thinking without progress and was stopped here.", "模型长时间思考却没有进展，已在此处中断。"},
+	receipt.FuseVolume:     {"The model's thinking grew too long and was stopped here.", "模型的思考过长，已在此处中断。"},
+	receipt.FuseHardCap:    {"The output grew too long and was stopped here.", "输出过长，已在此处中断。"},
+	receipt.FuseEmpty:      {"The model ended without an answer.", "模型没有给出回答就结束了。"},
+	receipt.FuseLeakedCall: {"The model wrote a tool call as text, so it did not run.", "模型把工具调用写成了文字，调用没有执行。"},
+	receipt.FuseStall:      {"The model stopped responding here.", "模型在此处停止了响应。"},
 }
+
+func (c Cut) words() string {
+	words := c.Language.pick("The model was stopped here.", "模型的输出已在此处中断。")
+	if wording, known := causeWording[c.Cause]; known {
+		words = wording[c.Language]
+	}
+	if c.Retry > 0 {
+		words += c.Language.pick(" Trying again.", "正在重试。")
+	}
+	return words
+}
+
+// After returns what to append to text, whose last stub bytes are loop: the line that closes
+// a code fence, if one is given, and the marker as a paragraph of its own, without a line end.
+//
+// The marker ends in six hex digits of checksum, and then in how many characters ahead of it are
+// not healthy text. Neither takes notice of white space, which clients trim and convert.
+func (c Cut) After(text []byte, stub int, closing string) string {
+	var lead strings.Builder
+	breaks := len(text) - len(bytes.TrimRight(text, "\n"))
+	if closing != "" {
+		if breaks == 0 {
+			lead.WriteByte('\n')
+		}
+		lead.WriteString(closing + "\n\n")
+	} else if len(text) > 0 {
+		lead.WriteString("\n\n"[min(breaks, 2):])
+	}
+	head := Opening + ": " + c.words() + " #"
+	sum := checksumOf([]byte(head))
+	_, closingChars := sum.addBackward([]byte(closing), len(closing))
+	_, stubChars := sum.addBackward(text[len(text)-stub:], stub)
+	sum.addBackward(text[:len(text)-stub], anchorChars)
+	count := ""
+	if chars := closingChars + stubChars; chars > 0 {
+		count = strconv.FormatInt(int64(chars), 16)
+	}
+	return fmt.Sprintf("%s%s%06x%s]", lead.String(), head, sum.short(), count)
+}
+
+// anchorChars of the text ahead of the stub enter the checksum, so that even a
+// marker with no stub matches only where it was written.
+const anchorChars = 12
 
 // Seal makes a notice of one line of text.
 func Seal(text string) string {
-	line := opening + "] " + text
-	return fmt.Sprintf("%s #%08x", line, extend(0, []byte(line)))
+	line := Opening + "] " + text
+	return fmt.Sprintf("%s #%08x", line, checksumOf([]byte(line)))
 }
 
-// Found is a notice, or a marker with its stub.
-type Found struct {
-	Start, End int
-	IsMarker   bool
+type checksum uint32
+
+func checksumOf(text []byte) checksum { return checksum(0).with(text) }
+
+func (c checksum) with(text []byte) checksum {
+	return checksum(crc32.Update(uint32(c), crc32.IEEETable, text))
 }
 
-// Find returns our markers and notices in text, in order.
-func Find(text []byte) []Found {
-	if !bytes.Contains(text, []byte(opening)) {
-		return nil
-	}
-	var found []Found
-	start, floor := 0, 0 // no stub reaches back past a marker, which keeps this linear
-	for whole := range bytes.Lines(text) {
-		line := bytes.TrimRight(whole, "\r\n")
-		end := start + len(line)
-		if !bytes.HasPrefix(line, []byte(opening)) {
-			line = nil
+func (c checksum) short() checksum { return c & 0xffffff }
+
+// addBackward adds at most limit characters from the end of text, passing over white space.
+// It returns the text ahead of them, and how many there were.
+func (c *checksum) addBackward(text []byte, limit int) (rest []byte, chars int) {
+	for ; chars < limit; chars++ {
+		if text = bytes.TrimRightFunc(text, unicode.IsSpace); len(text) == 0 {
+			break
 		}
-		if isNotice(line) {
-			found, floor = append(found, Found{Start: start, End: end}), end
-		} else if match := markerLine.FindSubmatch(line); match != nil {
-			if stub, ok := stubBefore(text[floor:start], match); ok {
-				found = append(found, Found{Start: floor + stub, End: end, IsMarker: true})
-			}
-			floor = end
-		}
-		start += len(whole)
+		r, size := utf8.DecodeLastRune(text)
+		text = text[:len(text)-size]
+		*c = c.with([]byte(string(r))) // an invalid byte reaches the client as U+FFFD
 	}
-	return found
-}
-
-func isNotice(line []byte) bool {
-	match := noticeLine.FindSubmatch(line)
-	return match != nil && extend(0, match[1]) == checksum(match[2])
-}
-
-// stubBefore returns where in text the stub that a marker names begins.
-func stubBefore(text []byte, match [][]byte) (int, bool) {
-	text = bytes.TrimSuffix(text, []byte{'\n'})
-	start := len(text)
-	for chars, _ := strconv.Atoi(string(match[2])); chars > 0; chars-- {
-		if start == 0 {
-			return 0, false
-		}
-		_, size := utf8.DecodeLastRune(text[:start])
-		start -= size
-	}
-	sum := extend(extend(0, match[1]), text[start:])
-	for anchor := range min(anchorBytes, start) + 1 {
-		if extend(sum, text[start-anchor:start]) == checksum(match[3]) {
-			return start, start < len(text) || anchor > 0 || opensBlock(text)
-		}
-	}
-	return 0, false
-}
-
-// opensBlock reports whether nothing of the model's precedes a marker. Only
-// there can one with neither stub nor anchor be ours.
-func opensBlock(before []byte) bool {
-	before = bytes.TrimSpace(before)
-	return len(before) == 0 || bytes.HasSuffix(before, []byte(Placeholder)) || bytes.HasSuffix(before, []byte("<think>"))
-}
-
-func extend(sum uint32, text []byte) uint32 { return crc32.Update(sum, crc32.IEEETable, text) }
-
-func checksum(hex []byte) uint32 {
-	sum, _ := strconv.ParseUint(string(hex), 16, 32)
-	return uint32(sum)
+	return text, chars
 }
 
 // SaysOff reports whether the first or last line of a user's text is

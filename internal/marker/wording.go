@@ -3,6 +3,8 @@ package marker
 import (
 	"fmt"
 	"unicode"
+
+	"loopproxy/internal/receipt"
 )
 
 // Language is the language in which the proxy speaks.
@@ -37,35 +39,6 @@ func (l Language) pick(english, chinese string) string {
 	return english
 }
 
-// Nudge is the user message that a retry appends. With continuing set, the
-// client already has the start of the answer.
-func (l Language) Nudge(continuing bool) string {
-	nudge := l.pick(
-		"Your last attempt stopped making progress and was interrupted. Do not go over it again. "+
-			"Reply with exactly one of these: one tool call, or your final answer.",
-		"你上一次的输出没有进展，已被中断。不要再重复之前的内容。现在只做其中一件事：调用一次工具，或给出最终答案。")
-	if continuing {
-		nudge += l.pick(
-			" The user has already seen the text above: go on from where it ends, without repeating it.",
-			"上面的文字用户已经看到了：请从它结束的地方接着写，不要重复。")
-	}
-	return nudge
-}
-
-// DataNudge is the nudge where the answer is data, such as JSON or a summary.
-func (l Language) DataNudge() string {
-	return l.pick("Now give the requested output, complete and in the requested format, and nothing else.",
-		"现在请按要求的格式给出完整的结果，不要输出其他内容。")
-}
-
-// StepNudge is the user message appended to a turn whose steps repeat.
-func (l Language) StepNudge(repeats int) string {
-	return fmt.Sprintf(l.pick(
-		"You have repeated the same steps %d times. Unless you are deliberately waiting for something to change, "+
-			"take a different approach, or stop and tell the user what is in the way.",
-		"你已经把同样的步骤重复了 %d 次。除非是有意等待状态变化，否则请换一种做法，或者停下来告诉用户卡在哪里。"), repeats)
-}
-
 // Stop is what the user is told when a response is given up.
 type Stop struct {
 	Language   Language
@@ -81,10 +54,13 @@ type Stop struct {
 // The wording keeps clear of "quota", "limit exceeded" and "context length":
 // clients choose their reaction to an error by such words.
 var fuseWording = map[string][2]string{
-	"degenerate-loop":       {"the model was repeating itself", "模型在不断重复"},
-	"thinking-only-timeout": {"the model was thinking without progress", "模型长时间思考却没有进展"},
-	"thinking-volume":       {"the model reasoned past the set volume", "模型的思考量超过了设定值"},
-	"hard-cap":              {"the output reached the hard cap", "输出达到了硬上限"},
+	receipt.FuseLoop:       {"the model was repeating itself", "模型在不断重复"},
+	receipt.FuseTimeout:    {"the model was thinking without progress", "模型长时间思考却没有进展"},
+	receipt.FuseVolume:     {"the model reasoned past the set volume", "模型的思考量超过了设定值"},
+	receipt.FuseHardCap:    {"the output reached the hard cap", "输出达到了硬上限"},
+	receipt.FuseEmpty:      {"the model gave no answer", "模型没有给出回答"},
+	receipt.FuseLeakedCall: {"the model garbled a tool call", "模型的工具调用格式有误"},
+	receipt.FuseStall:      {"the model stopped responding", "模型停止了响应"},
 }
 
 // Explain words the stop, on one line.
@@ -101,16 +77,11 @@ func (s Stop) Explain() string {
 	case s.Retries > 0:
 		text += fmt.Sprintf(l.pick(" Retries made, without success: %d.", "已重试 %d 次，均未成功。"), s.Retries)
 	}
-	return text + l.advice(s.CanSwitchOff && s.Fuse != "hard-cap")
+	return text + l.Advice(s.CanSwitchOff && s.Fuse != receipt.FuseHardCap)
 }
 
-// ExplainSteps words the stop of a turn whose steps repeat.
-func (l Language) ExplainSteps(repeats int, canSwitchOff bool) string {
-	return fmt.Sprintf(l.pick("Stopped this turn because the same steps were repeated %d times (step-loop).",
-		"已中止本轮对话：同样的步骤重复了 %d 次（step-loop）。"), repeats) + l.advice(canSwitchOff)
-}
-
-func (l Language) advice(canSwitchOff bool) string {
+// Advice follows the reason for a stop.
+func (l Language) Advice(canSwitchOff bool) string {
 	advice := l.pick(" Ask again, split the task or start a new conversation.", "可以重新提问、拆分任务或新开一个对话。")
 	if canSwitchOff {
 		advice += l.pick(` If this output was intended, make "loopproxy: off" the first or last line of your message.`,

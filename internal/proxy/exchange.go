@@ -1,186 +1,179 @@
 package proxy
 
 import (
-	"context"
-	"errors"
-	"net/http"
 	"sync"
 	"time"
 
-	"loopproxy/internal/config"
+	"loopproxy/internal/attempt"
 	"loopproxy/internal/dialect"
-	"loopproxy/internal/guard"
 	"loopproxy/internal/marker"
-	"loopproxy/internal/observe"
+	"loopproxy/internal/plan"
+	"loopproxy/internal/receipt"
 	"loopproxy/internal/recovery"
-	"loopproxy/internal/sanitize"
+	"loopproxy/internal/reply"
 )
 
-// exchange is a guarded model call: its attempts, and the one response that the
-// client gets.
-//
-// The handler's goroutine does the work, so that an event crosses no channel.
-// It holds mu except while it waits for the upstream; only then can the timer act.
+// exchange is a guarded model call: its attempts, and the one reply that the client gets.
 type exchange struct {
 	*call
-	parsed       *dialect.Request // nil once no retry can need it
-	base         dialect.Changes
-	ladder       *recovery.Ladder
-	limits       guard.Settings
-	language     marker.Language // set when parsed is let go
-	promptTokens int
-	maxTokens    int
-	streaming    bool
-	thinking     bool
-	wantsData    bool
-	observing    bool
-	stoppedAfter int // rounds of a step loop, if that ends the call
-
-	stream dialect.Stream
-	output output
-
-	mu sync.Mutex
-	clock
-	*attempt
-	// cut is the latest trip, and cutID names it in reports.
-	cut   *guard.Trip
-	cutID observe.TripID
-}
-
-func newExchange(c *call, request *dialect.Request) *exchange {
-	x := &exchange{call: c, parsed: request, limits: c.settings.guard, stream: c.dialect.NewStream(request.Model, c.request.Header),
-		promptTokens: request.PromptTokens(), maxTokens: request.MaxTokens,
-		streaming: request.Stream, thinking: request.Thinking, wantsData: request.WantsData}
-	if x.streaming {
-		x.output = &streamOutput{x: x}
-	} else {
-		x.output = &bodyOutput{x: x, assembler: c.dialect.NewAssembler()}
-	}
-	return x
+	shared  *shared
+	plan    *plan.Plan
+	history *conversation
+	ladder  *recovery.Ladder
+	reply   reply.Reply
+	// stuck is why the turn is stopped before any attempt, if it is.
+	stuck string
+	// slowestStart is the longest that the model has taken to begin.
+	slowestStart time.Duration
 }
 
 func (x *exchange) run() {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	defer x.close()
-	if x.stoppedAfter > 0 {
-		x.output.giveUp(recovery.LanguageOf(x.parsed).ExplainSteps(x.stoppedAfter, x.settings.AllowOverride))
+	defer x.history.kept.Close()
+	x.record.Guarded = x.stuck == ""
+	if x.record.begun(); x.stuck != "" {
+		x.record.Outcome = receipt.Ended
+		x.reply.GiveUp(x.stuck, x.usage(&attempt.Result{}))
 		return
 	}
-	x.proxy.report.do(Reporter.StreamOpened)
-	defer x.proxy.report.do(Reporter.StreamClosed)
-	for x.conclude(x.try(x.ladder.Last())) {
-	}
-}
-
-// conclude acts on how an attempt ended, and reports whether another follows.
-func (x *exchange) conclude(end ending) (again bool) {
-	if usage := x.stream.Usage(); usage.Input > 0 { // a retry may fail before it reports any
-		x.usage = usage
-	}
-	switch cause := context.Cause(x.ctx); {
-	case end.relayed:
-	case end.tripped:
-		x.reportRecovery("looped", "")
-		return x.afterTrip()
-	case x.guard.Finished() && end.unassemblable == "":
-		x.reportRecovery("recovered", "")
-		x.output.finish(end)
-	case errors.Is(cause, errAborted):
-		x.reportRecovery("failed", cause.Error())
-		x.output.abort()
-	case cause != nil:
-		x.reportRecovery("failed", errClientGone.Error())
-		panic(http.ErrAbortHandler)
-	case x.number > 0:
-		x.afterFailedRetry(end)
-	case end.unassemblable != "":
-		x.countUnguarded(end.unassemblable)
-		x.askWithoutStream()
-	default:
-		x.guard.Release()
-		x.output.finish(end)
-	}
-	return false
-}
-
-// afterTrip runs once the upstream has been cancelled.
-func (x *exchange) afterTrip() (again bool) {
-	x.cut = x.guard.Cut()
-	x.stream.Recall(x.guard.Sent)
-	if !x.streaming {
-		x.cut.Sent = [3]int{} // the client has none of it
-	}
-	if x.output.callOut() {
-		x.reportTrip(x.cut, "ended")
-		x.giveUp("")
-		return false
-	}
-	shown, textOut := x.output.shown(x.cut)
-	var next recovery.Try
-	if x.parsed != nil && x.ctx.Err() == nil {
-		x.proxy.report.survives("recovery", func() {
-			next, again = x.ladder.Next(x.parsed, x.stream, recovery.Cut{
-				Volume: x.cut.Fuse == guard.FuseVolume || x.cut.Fuse == guard.FuseHardCap, Silent: x.cut.Silent,
-				Reasoning: string(x.cut.Healthy(dialect.Reasoning)), Shown: sanitize.WithoutTokens(shown.Text), TextOut: textOut,
-				Looped: len(x.cut.Healthy(dialect.Reasoning)) < len(x.cut.Texts[dialect.Reasoning]),
-			})
-		})
-	}
-	x.output.mark(x.cut, next)
-	if again {
-		x.cutID = x.reportTrip(x.cut, "retried")
-		x.output.splice(shown)
-	} else {
-		x.reportTrip(x.cut, "ended")
-		x.giveUp("")
-	}
-	return again
-}
-
-func (x *exchange) afterFailedRetry(end ending) {
-	x.reportRecovery("failed", end.failure)
-	if x.output.callOut() {
-		x.output.finish(end) // after a call we add nothing
-		return
-	}
-	x.guard.ReleaseText()
-	x.giveUp(end.failure)
-}
-
-func (x *exchange) giveUp(retryFailure string) {
-	text := marker.PlainStop
-	x.proxy.report.survives("wording", func() {
-		if x.parsed != nil {
-			x.language = recovery.LanguageOf(x.parsed)
+	for {
+		try := x.ladder.Try()
+		result := x.attempt(try)
+		move := x.recover(&result)
+		x.record.attemptEnded(x.plan, try, &result, move)
+		if move != recovery.Retry {
+			x.end(&result, move)
+			return
 		}
-		text = x.proxy.explain(marker.Stop{Language: x.language, Fuse: x.cut.Fuse, Rule: x.cut.Rule, Dropped: x.cut.Dropped(),
-			Retries: x.number, RetryFailure: retryFailure, CanSwitchOff: x.settings.AllowOverride})
-	})
-	x.output.giveUp(text)
+		result.Close()
+	}
 }
 
-// endsInError is true where a notice would be taken for the result.
-func (x *exchange) endsInError() bool { return x.wantsData || x.settings.Ending == config.EndingError }
+// attempt makes one request to an upstream, whose answer goes to the reply.
+func (x *exchange) attempt(try recovery.Try) attempt.Result {
+	p, target := x.plan, x.plan.Route.Target
+	if try.Fallback {
+		target = p.Fallback
+	}
+	if try.Changes.StopThinking && !p.Audience.VerifiesSignatures {
+		x.reply.EnsureReasoning(x.marker(true))
+	}
+	x.reply.Resume()
+	spec := attempt.Spec{Dialect: p.Dialect, Form: x.reply.Form(), Guard: p.Guard(target), Delay: try.Delay,
+		Silence: p.Route.Limits.UpstreamTimeout, EventBytes: int(p.Route.Limits.EventBytes), Memory: &x.shared.memory}
+	if spec.Form == attempt.Assembled && (try.Plain || !target.TrustsStreams()) {
+		spec.Form = attempt.Plain
+	}
+	spec.Guard.Detect.Prompt = sync.OnceValue(x.history.prompt)
+	x.ladder.Adjust(&spec.Guard)
 
-// estimate is the usage of an attempt that we end. It errs low, because clients
-// compact their history by it.
-func (x *exchange) estimate() dialect.Usage {
-	usage := dialect.Usage{Input: x.promptTokens * 2 / 3}
-	if x.usage.Input > 0 {
-		usage.Input, usage.Cached = x.usage.Input, x.usage.Cached
+	changes, isRetry := try.Changes, try.Remedy != ""
+	changes.Stream, changes.DropLog, changes.DropPrivate = spec.Form == attempt.Assembled, isRetry, target.IsStranger()
+	pieces, err := x.history.build(changes, !try.Untouched)
+	if err != nil {
+		return attempt.Result{Kind: attempt.Failed, Failure: &receipt.Failure{Kind: receipt.FailureReset, Cause: "the request could not be read back"}}
 	}
-	if x.attempt != nil {
-		output, reasoning := x.guard.Tokens()
-		usage.Output, usage.Reasoning = output*2/3, reasoning*2/3
+	if spec.Call = target.Call(x.in, pieces); changes.Stream {
+		spec.Call.AskForStream()
 	}
+	if len(x.record.Attempts) > 0 || isRetry {
+		spec.Call.AsNewRequest()
+	}
+	if try.Fallback {
+		spec.Call.At(p.Dialect.Endpoint)
+	} else if try.Root != "" {
+		spec.Call.AtRoot(try.Root + p.Dialect.Suffix)
+	}
+	if patience := p.Route.Recovery.FirstEventTimeout; isRetry && patience > 0 {
+		spec.Patience = max(patience, 2*x.slowestStart) // a local model may have to read the whole prompt again
+	}
+	result := attempt.Run(x.in.Context(), spec, x.reply)
+	if x.slowestStart = max(x.slowestStart, result.FirstOutput); result.BlamesStreams() {
+		target.DistrustStreams()
+	}
+	return result
+}
+
+// recover decides what follows an attempt, and tells the reader of a cut.
+func (x *exchange) recover(result *attempt.Result) (move recovery.Move) {
+	if x.in.Context().Err() != nil && result.Kind != attempt.Answered {
+		return recovery.Leave
+	}
+	if !receipt.Survive(&x.record.Faults, "recovery", func() {
+		var shown reply.Shown
+		if result.Kind == attempt.Cut {
+			shown = x.reply.Interrupt(result)
+		}
+		if move = x.ladder.After(result, shown); result.Kind == attempt.Cut && (move == recovery.Retry || move == recovery.GiveUp) {
+			words := x.marker(move == recovery.Retry)
+			words.Cause = result.Trip.Fuse
+			x.reply.Mark(words)
+		}
+	}) {
+		return recovery.HandBack
+	}
+	return move
+}
+
+func (x *exchange) marker(retrying bool) marker.Cut {
+	at := x.ladder.Position()
+	if !retrying {
+		at.Retries = 0
+	}
+	return marker.Cut{Language: x.history.Language(), Cause: at.Fuse, Retry: at.Retries}
+}
+
+// end turns the last result into what the client gets.
+func (x *exchange) end(result *attempt.Result, move recovery.Move) {
+	defer result.Close()
+	x.record.Outcome = x.record.outcome(result, move)
+	switch move {
+	case recovery.Deliver:
+		x.reply.Deliver(result)
+	case recovery.PassOn:
+		x.expectBack()
+		x.reply.PassOn(result)
+	case recovery.HandBack:
+		x.expectBack()
+		_ = x.reply.Flush(time.Now(), time.Time{}) // the connection is going anyway
+		x.client.Break()
+	case recovery.Restore:
+		x.reply.Restore(x.usage(result))
+	case recovery.GiveUp:
+		x.reply.GiveUp(x.explain(result), x.usage(result))
+	default:
+		x.leave()
+	}
+}
+
+// expectBack lets the ladder go on when the agent asks again.
+func (x *exchange) expectBack() {
+	if at := x.ladder.Position(); at.Fuse != "" && x.ladder.HasRetries() && x.plan.Stream {
+		if request, err := x.history.request(); err == nil {
+			x.shared.comebacks.Expect(x.in.Header, request, recovery.Comeback{ID: x.record.ID, Position: at})
+		}
+	}
+}
+
+func (x *exchange) explain(result *attempt.Result) string {
+	text := marker.PlainStop
+	receipt.Survive(&x.record.Faults, "wording", func() {
+		trip := x.record.cause
+		stop := marker.Stop{Language: x.history.Language(), Fuse: trip.Fuse, Rule: trip.Rule, Dropped: trip.Withheld,
+			Retries: x.ladder.Position().Retries, CanSwitchOff: x.plan.Route.AllowOverride}
+		if result.Failure != nil {
+			stop.RetryFailure = "the upstream answered " + result.Failure.Cause
+		}
+		text = stop.Explain()
+	})
+	return text
+}
+
+// usage is that of a response which we end. An estimate errs low, because clients compact their history by it.
+func (x *exchange) usage(last *attempt.Result) dialect.Usage {
+	usage := x.record.usage
+	if usage.Input == 0 {
+		usage.Input = x.plan.PromptTokens * 2 / 3
+	}
+	usage.Output, usage.Reasoning = last.Output.Tokens()*2/3, last.Reasoning.Tokens()*2/3
 	return usage
 }
-
-// HoldEnded is one half of guard.Sink.
-func (x *exchange) HoldEnded(outcome string, length time.Duration) {
-	x.proxy.report.do(func(r Reporter) { r.Hold(outcome, length) })
-}
-
-// Forward is the other.
-func (x *exchange) Forward(event *dialect.Event) { x.output.forward(event) }

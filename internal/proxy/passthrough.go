@@ -6,68 +6,77 @@ import (
 	"log"
 	"net/http"
 	"net/http/httputil"
+
+	"loopproxy/internal/body"
+	"loopproxy/internal/receipt"
+	"loopproxy/internal/upstream"
 )
 
 // silent takes ReverseProxy's log, whose lines can quote the upstream.
 var silent = log.New(io.Discard, "", 0)
 
-// passStreaming relays a request and its response unread.
-func (c *call) passStreaming() {
+// passUnread relays a request, whose body is source, and its response as they come.
+func (c *call) passUnread(target *upstream.Target, upload *body.Upload, source io.Reader) {
 	// Otherwise the server closes the request's body at the response's first byte.
-	_ = c.client.control.EnableFullDuplex() // HTTP/2 needs no asking
-	body := c.client.upload(c.request.Body)
+	_ = http.NewResponseController(c.client).EnableFullDuplex() // HTTP/2 needs no asking
 	defer func() {
-		if _ = body.Close(); body.tooSlow() {
-			c.proxy.report.do(func(r Reporter) { r.Refused("slow_client") })
+		if _ = upload.Close(); upload.TooSlow() {
+			c.record.Refused = "slow_client"
 		}
 	}()
-	c.pass(func(out *http.Request) {
+	c.pass(target, func(out *http.Request) {
 		if out.Body != nil {
-			out.Body = body
+			out.Body = io.NopCloser(source)
 		}
 	}, func() {})
 }
 
-// passUnguarded relays a model call that has been read and cannot be guarded.
-func (c *call) passUnguarded(pieces [][]byte) {
-	var body *payload
-	c.pass(func(out *http.Request) {
-		body, pieces, out.TransferEncoding = c.attach(out, pieces), nil, nil
-	}, func() {
-		body.sent()
-		c.keepOnly(0)
+// passRead relays a request that has been read, and its response unread.
+func (c *call) passRead(target *upstream.Target, pieces [][]byte, kept *body.Kept) {
+	payload := upstream.NewPayload(pieces)
+	c.pass(target, payload.Attach, func() {
+		payload.Sent()
+		kept.Close()
 	})
 }
 
-func (c *call) pass(setBody func(out *http.Request), answered func()) {
+func (c *call) pass(target *upstream.Target, setBody func(out *http.Request), answered func()) {
+	c.record.Outcome = receipt.Relayed
+	if c.in.Header.Get("Upgrade") != "" {
+		c.record.noteUnguarded(receipt.Upgrade)
+	}
+	c.record.begun()
 	relay := httputil.ReverseProxy{
-		Transport: c.proxy.transport,
+		Transport: target.Transport,
 		ErrorLog:  silent,
 		Rewrite: func(r *httputil.ProxyRequest) {
-			r.Out.URL, r.Out.Host = c.upstreamURL(), ""
-			r.Out.Header.Del(modeHeader)
-			// ReverseProxy removes these, but guarded routes pass them.
-			for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
-				if values := r.In.Header[name]; values != nil {
+			ofThisHop := r.Out.Header
+			r.Out.URL, r.Out.Header = target.Address(r.In)
+			for _, name := range []string{"Connection", "Upgrade", "Te"} {
+				if values := ofThisHop[name]; values != nil {
 					r.Out.Header[name] = values
 				}
 			}
+			r.Out.Host = ""
 			setBody(r.Out)
 		},
 		ModifyResponse: func(response *http.Response) error {
 			answered()
 			response.Header.Del("Alt-Svc")
-			c.noteStatus(response.StatusCode)
+			if status := response.StatusCode; status >= http.StatusBadRequest && c.record.Dialect != "" {
+				c.record.Outcome = receipt.Failed
+				c.record.Failure = &receipt.Failure{Kind: receipt.FailureStatus, Status: status, Cause: fmt.Sprintf("HTTP %d", status)}
+			}
 			return nil
 		},
-		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { c.fail(c.unreachable(err)) },
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) {
+			if c.in.Context().Err() != nil {
+				c.leave()
+				return
+			}
+			c.record.Outcome, c.record.Failure = receipt.Failed, &receipt.Failure{Kind: receipt.FailureConnect, Cause: upstream.Cause(err)}
+			c.client.FailAs(c.speech(), target.Host(), c.record.Failure)
+		},
 	}
-	relay.ServeHTTP(c.client, c.request.WithContext(c.ctx))
-}
-
-// noteStatus counts the statuses that are the upstream's trouble, not the client's mistake.
-func (c *call) noteStatus(status int) {
-	if c.dialect != nil && (status >= http.StatusInternalServerError || status == http.StatusTooManyRequests) {
-		c.countUpstreamError("status", fmt.Errorf("HTTP %d", status))
-	}
+	relay.ServeHTTP(c.client, c.in)
 }

@@ -1,75 +1,73 @@
-// Package proxy is the HTTP side: routes, the upstream, and the attempts that
-// make up one request.
+// Package proxy is the HTTP side. It takes a request through its route, its plan and its attempts to a reply.
 package proxy
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
-	"strconv"
-	"strings"
-	"sync"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-chi/chi/v5"
 
+	"loopproxy/internal/agent"
 	"loopproxy/internal/config"
-	"loopproxy/internal/dialect"
-	"loopproxy/internal/marker"
-	"loopproxy/internal/observe"
-	"loopproxy/internal/sanitize"
+	"loopproxy/internal/dialects"
+	"loopproxy/internal/memory"
+	"loopproxy/internal/receipt"
+	"loopproxy/internal/recovery"
+	"loopproxy/internal/reply"
+	"loopproxy/internal/route"
+	"loopproxy/internal/upstream"
 )
 
 // Options connect a proxy to the rest of the program.
 type Options struct {
-	Reporter Reporter
-	// Own serves the routes that are not the upstream's.
+	Observers []receipt.Observer
+	// Own serves the paths that are not the upstream's.
 	Own http.Handler
-	// Capture, if set, is given each cut attempt when there is a capture_dir.
-	Capture func(config.Config, Cut)
+	// Transport, if set, stands in for the network.
+	Transport http.RoundTripper
 }
 
 // Proxy serves the upstream's whole origin.
 type Proxy struct {
-	options   Options
-	report    safeReporter
-	own       *chi.Mux
-	settings  atomic.Pointer[settings]
-	transport *http.Transport
-	parser    *dialect.Parser
-	sanitizer *sanitize.Sanitizer
-	memory    budget
-	captures  sync.WaitGroup
-	explain   func(marker.Stop) string
+	options Options
+	own     *chi.Mux
+	routes  atomic.Pointer[route.Table]
+	shared  *shared
 
 	running context.Context
 	abort   context.CancelFunc
 }
 
-// Why a request's context is cancelled.
-var (
-	errAborted    = errors.New("loopproxy is shutting down")
-	errClientGone = errors.New("the client left")
-)
+// shared is what requests have in common, whatever their settings.
+type shared struct {
+	readers
+	memory    memory.Budget
+	comebacks *recovery.Comebacks
+}
+
+var errShutdown = errors.New("loopproxy is shutting down")
 
 // New returns a proxy with the given settings.
 func New(cfg config.Config, options Options) (*Proxy, error) {
-	p := &Proxy{
-		options:   options,
-		report:    safeReporter{options.Reporter},
-		own:       chi.NewRouter(),
-		transport: newTransport(),
-		parser:    dialect.NewParser(cfg.Limits.CacheBytes / 2),
-		sanitizer: sanitize.New(cfg.Limits.CacheBytes / 2),
-		explain:   marker.Stop.Explain,
+	if options.Transport == nil {
+		options.Transport = upstream.NewTransport()
 	}
+	p := &Proxy{options: options, own: chi.NewRouter(),
+		shared: &shared{readers: newReaders(cfg.Limits.CacheBytes), comebacks: recovery.NewComebacks()}}
 	p.running, p.abort = context.WithCancel(context.Background())
 	if options.Own != nil {
 		for _, pattern := range []string{"/metrics", "/healthz", "/readyz", "/loopproxy", "/loopproxy/*"} {
 			p.own.Handle(pattern, options.Own)
 		}
-		p.own.Method(http.MethodGet, "/", options.Own)
+		// What a browser asks for by itself is no client's traffic.
+		for _, pattern := range []string{"/", "/favicon.ico", "/apple-touch-icon*"} {
+			p.own.Method(http.MethodGet, pattern, options.Own)
+		}
 	}
 	if err := p.Reload(cfg); err != nil {
 		return nil, err
@@ -79,9 +77,11 @@ func New(cfg config.Config, options Options) (*Proxy, error) {
 
 // Reload changes the settings of requests to come. Open ones keep theirs.
 func (p *Proxy) Reload(cfg config.Config) error {
-	s, err := newSettings(cfg)
+	routes, err := route.NewTable(cfg, p.options.Transport)
 	if err == nil {
-		p.settings.Store(s)
+		p.routes.Store(routes)
+		// Most of a limited process is left to the collector and to the connections of open streams.
+		p.shared.memory.SetLimit(min(cfg.Limits.TotalRequestBytes, debug.SetMemoryLimit(-1)/4))
 	}
 	return err
 }
@@ -89,11 +89,8 @@ func (p *Proxy) Reload(cfg config.Config) error {
 // Abort ends all open requests in a way that makes their clients ask again.
 func (p *Proxy) Abort() {
 	p.abort()
-	p.transport.CloseIdleConnections()
+	(&http.Client{Transport: p.options.Transport}).CloseIdleConnections()
 }
-
-// AwaitCaptures returns when the cuts of finished requests have been saved.
-func (p *Proxy) AwaitCaptures() { p.captures.Wait() }
 
 // ServeHTTP never redirects and never cleans a path: DSH takes any 3xx for a
 // failure, and doubles a slash if its base URL ends in one.
@@ -102,96 +99,22 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.options.Own.ServeHTTP(w, r)
 		return
 	}
-	c := &call{proxy: p, settings: p.settings.Load(), request: r, start: time.Now()}
-	c.client = newClient(w, c.settings.Limits.ClientTimeout)
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	defer context.AfterFunc(p.running, func() { cancel(errShutdown) })()
+
+	const idChars = 16
+	record := &recorder{observers: p.options.Observers, Receipt: receipt.Receipt{
+		ID: rand.Text()[:idChars], ClientID: r.Header.Get("X-Request-Id"), Began: time.Now(),
+		Agent: agent.Identify(r.Header).Name, Conversation: agent.Conversation(r.Header),
+	}}
+	routes := p.routes.Load()
+	c := &call{in: r.WithContext(ctx), record: record, client: reply.NewClient(w, &record.Receipt, routes.Default.Limits.ClientTimeout)}
 	if r.Method == http.MethodPost {
-		c.dialect = dialect.ForPath(r.URL.Path)
+		c.dialect = dialects.ForPath(r.URL.Path)
 	}
-	c.ctx, c.cancel = context.WithCancelCause(r.Context())
-	defer c.cancel(nil)
-	defer context.AfterFunc(p.running, func() { c.cancel(errAborted) })()
-	defer c.finish()
-	c.serve()
-}
-
-// call is one request of a client.
-type call struct {
-	proxy    *Proxy
-	settings *settings
-	request  *http.Request
-	client   *client
-	dialect  dialect.Dialect // nil on a route that is not guarded
-	start    time.Time
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-
-	model    string
-	usage    dialect.Usage
-	reserved int64   // of the proxy's memory budget
-	buffer   *[]byte // holds the body, if it came from a pool
-	payloads []*payload
-}
-
-const modeHeader = "X-Loopproxy-Mode"
-
-func (c *call) serve() {
-	mode := c.settings.Mode
-	if asked := strings.ToLower(c.request.Header.Get(modeHeader)); asked != "" && c.settings.AllowOverride {
-		if asked != config.ModeEnforce && asked != config.ModeObserve && asked != config.ModeOff {
-			c.refuse(http.StatusBadRequest, "bad_request", modeHeader+" must be enforce, observe or off")
-			return
-		}
-		mode = asked
-	}
-	if c.dialect == nil || mode == config.ModeOff && c.settings.Mode != config.ModeEnforce {
-		c.passStreaming()
-		return
-	}
-	if x := c.readExchange(mode); x != nil {
+	defer c.close()
+	if x := (&intake{c, routes, p.shared}).admit(); x != nil {
 		x.run()
 	}
-}
-
-// refuse turns a request away. The reason is a metric label and the error's code.
-func (c *call) refuse(status int, reason, message string) {
-	c.proxy.report.do(func(r Reporter) { r.Refused(reason) })
-	c.fail(status, reason, message)
-}
-
-// fail answers with an error of our own.
-func (c *call) fail(status int, code, message string) {
-	body := c.errorBody(status, code, message)
-	c.client.Header().Set("Content-Type", "application/json")
-	c.client.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	if status == http.StatusServiceUnavailable {
-		c.client.Header().Set("Retry-After", "1")
-	}
-	c.client.WriteHeader(status)
-	_, _ = c.client.Write(body) // a client that has left needs no error
-}
-
-func (c *call) errorBody(status int, code, message string) []byte {
-	shape := c.dialect
-	if shape == nil {
-		if shape = dialect.Chat; isAnthropic(c.request) {
-			shape = dialect.Messages
-		}
-	}
-	return shape.ErrorBody(status, code, "loopproxy: "+message)
-}
-
-func (c *call) finish() {
-	c.releaseBody()
-	c.client.renewDeadline() // for the end of the body, which the server writes
-	name := "other"
-	if c.dialect != nil {
-		name = c.dialect.Name()
-	}
-	c.proxy.report.do(func(r Reporter) {
-		if c.client.tooSlow() {
-			r.Refused("slow_client")
-		}
-		r.Request(observe.Request{Dialect: name, Model: c.model, Status: c.client.status,
-			Duration: time.Since(c.start), InputTokens: c.usage.Input, OutputTokens: c.usage.Output})
-	})
 }

@@ -37,6 +37,11 @@ func (v Value) IsString() bool { return len(v) > 1 && v[0] == '"' }
 // HasText reports whether v is a string that is not empty.
 func (v Value) HasText() bool { return len(v) > 2 && v[0] == '"' }
 
+// HasContent reports whether v is a string, an array or an object with something in it.
+func (v Value) HasContent() bool {
+	return v.HasText() || (v.IsArray() || v.IsObject()) && skipSpace(v, 1) < len(v)-1
+}
+
 // IsSet reports whether v is present and not null.
 func (v Value) IsSet() bool { return len(v) > 0 && v[0] != 'n' }
 

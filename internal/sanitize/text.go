@@ -4,127 +4,123 @@ import (
 	"bytes"
 	"slices"
 	"sync"
+	"unicode"
 
 	"loopproxy/internal/detect"
 	"loopproxy/internal/dialect"
+	"loopproxy/internal/fence"
 	"loopproxy/internal/marker"
 	"loopproxy/internal/rawjson"
+	"loopproxy/internal/receipt"
 )
 
-var placeholder = []byte(marker.Placeholder)
+const thinkOpen, thinkClose = "<think>", "</think>"
 
-// Removing a token can bring another, or a loop, to light. Real text settles in
-// two passes; the bound keeps crafted text linear.
-const maxPasses = 8
+// scrubber works on decoded text, in memory that the next passage uses again.
+type scrubber struct {
+	options    *Options
+	prompt     func() []byte
+	readPrompt bool
+	scrubs     receipt.Scrubs
 
-// scratch holds decoded text.
-type scratch struct{ text []byte }
+	decoded, scrubbed, quoted []byte
+	seen                      map[uint64]bool // sentences
+}
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+var scrubbers = sync.Pool{New: func() any { return &scrubber{seen: map[uint64]bool{}} }}
 
-func borrow() *scratch { return scratches.Get().(*scratch) }
+func borrow(options *Options, prompt func() []byte) *scrubber {
+	s := scrubbers.Get().(*scrubber)
+	s.options, s.prompt, s.readPrompt, s.scrubs, s.quoted = options, prompt, false, receipt.Scrubs{}, s.quoted[:0]
+	return s
+}
 
-func (s *scratch) giveBack() {
-	if cap(s.text) <= 1<<20 {
-		scratches.Put(s)
+func (s *scrubber) giveBack() {
+	if s.options, s.prompt = nil, nil; cap(s.decoded) <= 1<<20 {
+		scrubbers.Put(s)
 	}
+}
+
+func (s *scrubber) askPrompt() []byte {
+	s.readPrompt = true
+	return s.prompt()
 }
 
 // decode returns a JSON string's text, which is valid until the next call.
-func (s *scratch) decode(value rawjson.Value) []byte {
-	s.text = value.AppendText(slices.Grow(s.text[:0], len(value)))
-	return s.text
+func (s *scrubber) decode(value rawjson.Value) []byte {
+	s.decoded = value.AppendText(slices.Grow(s.decoded[:0], len(value)))
+	return s.decoded
 }
 
-// scrubbed is the result for one JSON string.
-type scrubbed struct {
-	value  rawjson.Value // nil if nothing changes
-	text   []byte
-	counts Counts
-	cuts   int
-}
-
-func (s *scratch) scrub(value rawjson.Value, channel dialect.Channel) scrubbed {
-	result := scrubbed{text: s.decode(value)}
-	for range maxPasses {
-		ours := marker.Find(result.text)
-		result.cuts += countCuts(ours)
-		edits := loopEdits(result.text, ours, detect.Channel(channel), &result.counts)
-		if len(edits) == 0 && channel == dialect.Text {
-			edits = tokenEdits(result.text)
-			result.counts.Tokens += len(edits)
+// scrub returns text without our words and the loops between them. It overwrites text.
+func (s *scrubber) scrub(text []byte, ours []marker.Found, channel dialect.Channel, hasReasoning bool) (_ []byte, changed bool) {
+	before := s.scrubs
+	// A host without a reasoning parser leaves the reasoning in the text.
+	inTags := channel == dialect.Text && bytes.HasPrefix(bytes.TrimLeft(text, " \r\n"), []byte(thinkOpen))
+	clean := func(piece []byte) []byte {
+		if !inTags {
+			return s.withoutLoops(piece, detect.Channel(channel))
 		}
-		if len(edits) == 0 {
-			break
+		end := bytes.Index(piece, []byte(thinkClose))
+		if inTags = end < 0; inTags {
+			return s.withoutLoops(piece, detect.Reasoning)
 		}
-		value = value.EditText(edits)
-		if result.text = s.decode(value); len(bytes.TrimSpace(result.text)) == 0 {
-			value = rawjson.Quote(marker.Placeholder) // an empty block is refused
-			result.text = s.decode(value)
-		}
-		result.value = value
+		thought, answer := s.withoutLoops(piece[:end], detect.Reasoning), s.withoutLoops(piece[end+len(thinkClose):], detect.Text)
+		return append(append(thought, thinkClose...), answer...)
 	}
-	return result
+	if len(ours) == 0 {
+		text = clean(text)
+	} else {
+		text = s.withoutOurs(text, ours, clean)
+	}
+	if channel == dialect.Text && !s.options.Detect[detect.Text].Disabled[detect.Text].Has(detect.TokenLeak) {
+		var removed int
+		text, removed = withoutTokens(text, hasReasoning, s.askPrompt)
+		s.scrubs.Tokens += removed
+	}
+	return text, s.scrubs != before
 }
 
-func countCuts(ours []marker.Found) int {
-	cuts := 0
-	for _, found := range ours {
-		if found.IsMarker {
-			cuts++
+// withoutOurs joins what each attempt wrote. The guard judged each alone, and so does clean.
+func (s *scrubber) withoutOurs(text []byte, ours []marker.Found, clean func([]byte) []byte) []byte {
+	s.scrubs.Markers += len(ours)
+	out := append(s.scrubbed[:0], clean(text[:ours[0].Start])...)
+	var code fence.State
+	read := 0
+	for i, found := range ours {
+		out = bytes.TrimRightFunc(out, unicode.IsSpace)
+		for line := range bytes.Lines(out[min(read, len(out)):]) {
+			code.Line(line)
 		}
-	}
-	return cuts
-}
-
-// loopEdits replaces our own words, and the loops between them.
-func loopEdits(text []byte, ours []marker.Found, channel detect.Channel, counts *Counts) []rawjson.Edit {
-	r := replacements{text: text}
-	at := 0
-	for _, found := range ours {
-		counts.Loops += r.addLoops(at, found.Start, channel)
-		r.add(found.Start, found.End)
-		at = found.End
-	}
-	counts.Loops += r.addLoops(at, len(text), channel)
-	counts.Markers += len(ours)
-
-	var edits []rawjson.Edit
-	for _, span := range r.spans {
-		if !bytes.Equal(text[span.Start:span.End], placeholder) {
-			edits = append(edits, rawjson.Edit{Span: span, With: placeholder})
+		if found.EndsFence && code.Open() {
+			out, code = append(append(out, '\n'), code.Closing()...), fence.State{}
+		}
+		end := len(text)
+		if read = len(out); i+1 < len(ours) {
+			end = ours[i+1].Start
+		}
+		if next := bytes.TrimLeft(text[found.End:end], "\r\n"); !isBlank(next) {
+			if code.Open() {
+				out = append(out, '\n')
+			} else if len(out) > 0 {
+				out = append(out, "\n\n"...)
+			}
+			out = append(out, clean(next)...)
 		}
 	}
-	return edits
+	s.scrubbed = out
+	return out
 }
 
-// replacements are the spans of a text that each become one placeholder.
-type replacements struct {
-	text  []byte
-	spans []rawjson.Span
-}
-
-func (r *replacements) add(start, end int) {
-	if n := len(r.spans); n > 0 && len(bytes.TrimSpace(r.text[r.spans[n-1].End:start])) == 0 {
-		r.spans[n-1].End = end
-		return
+// scrubArguments removes the loop from a call that never closed. One that did may have run as it stands.
+func (s *scrubber) scrubArguments(arguments rawjson.Value) (_ []byte, changed bool) {
+	if !arguments.IsString() {
+		return nil, false
 	}
-	r.spans = append(r.spans, rawjson.Span{Start: start, End: end})
-}
-
-// addLoops starts the detector afresh after each placeholder, as it did after
-// whatever the placeholder stands for.
-func (r *replacements) addLoops(start, end int, channel detect.Channel) (loops int) {
-	for {
-		piece, _, more := bytes.Cut(r.text[start:end], placeholder)
-		for _, loop := range detect.Find(channel, piece, detect.Options{}) {
-			r.add(start+loop.Start, start+loop.End)
-			loops++
-		}
-		if !more {
-			return loops
-		}
-		start += len(piece) + len(placeholder)
-		r.add(start-len(placeholder), start)
+	text := s.decode(arguments)
+	if object := rawjson.Trim(text); !object.IsObject() || object.Walk(func(_, _ rawjson.Value) bool { return true }) {
+		return nil, false
 	}
+	scrubbed := s.withoutLoops(text, detect.ToolArgs)
+	return scrubbed, len(scrubbed) < len(text)
 }

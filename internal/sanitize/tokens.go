@@ -4,91 +4,63 @@ import (
 	"bytes"
 	"regexp"
 
-	"loopproxy/internal/rawjson"
+	"loopproxy/internal/fence"
 )
 
+const tokenPattern = `</?think>|<｜(?:begin▁of▁sentence|end▁of▁sentence|User|Assistant|System)｜>|</?｜DSML｜[^<>\n]*>`
+
 var (
-	specialToken = regexp.MustCompile(`</?think>|<｜(?:begin▁of▁sentence|end▁of▁sentence|User|Assistant|System)｜>|</?｜DSML｜[^<>\n]*>`)
-	// Hosts without a reasoning parser put reasoning between tags at the start.
-	inlineReasoning = regexp.MustCompile(`^(?s:\s*<think>.*?</think>)+`)
+	specialToken = regexp.MustCompile(tokenPattern)
+	// tokenLine is not indented as code is.
+	tokenLine = regexp.MustCompile(`^ {0,3}(?:(?:` + tokenPattern + `)\s*)+$`)
 )
 
 // WithoutTokens returns text without its leaked tokens, or "" if no words remain.
 func WithoutTokens(text string) string {
-	cleaned := rawjson.Value(text).Apply(tokenEdits([]byte(text)))
-	if len(bytes.TrimSpace(cleaned)) == 0 {
+	cleaned, _ := withoutTokens([]byte(text), true, func() []byte { return nil })
+	if isBlank(cleaned) {
 		return ""
 	}
 	return string(cleaned)
 }
 
-// tokenEdits removes the model's special tokens where they have leaked: outside
-// code and quotation.
-func tokenEdits(text []byte) []rawjson.Edit {
+// withoutTokens removes, in place, the lines outside code that hold only the model's special tokens.
+// Those stay that the prompt speaks of, and think tags that may enclose reasoning.
+func withoutTokens(text []byte, hasReasoning bool, prompt func() []byte) (_ []byte, removed int) {
 	if !bytes.Contains(text, []byte("think>")) && !bytes.Contains(text, []byte("｜")) {
-		return nil
+		return text, 0
 	}
-	var edits []rawjson.Edit
-	var fence []byte
-	at := len(inlineReasoning.Find(text))
-	for line := range bytes.Lines(text[at:]) {
-		trimmed := bytes.TrimLeft(line, " \t")
-		switch {
-		case fence != nil:
-			if bytes.HasPrefix(trimmed, fence) {
-				fence = nil
-			}
-		case openingFence(trimmed) != nil:
-			fence = openingFence(trimmed)
-		case bytes.HasPrefix(trimmed, []byte(">")), bytes.HasPrefix(line, []byte("    ")), line[0] == '\t':
-		default:
-			edits = appendUnquoted(edits, line, at)
+	lastClose := bytes.LastIndex(text, []byte(thinkClose))
+	// Where reasoning has no field, the template may have opened the tag.
+	thinking := !hasReasoning
+	var code fence.State
+	asked := map[string]bool{}
+	isAsked := func(token []byte) bool {
+		name := bytes.TrimLeft(token, "</")
+		if bytes.HasPrefix(name, []byte("｜DSML")) {
+			name = []byte("DSML")
 		}
+		if _, known := asked[string(name)]; !known {
+			asked[string(name)] = bytes.Contains(prompt(), name)
+		}
+		return asked[string(name)]
+	}
+	out, at := text[:0], 0
+	for line := range bytes.Lines(text) {
 		at += len(line)
-	}
-	return edits
-}
-
-func openingFence(line []byte) []byte {
-	for _, mark := range []string{"`", "~"} {
-		rest := bytes.TrimLeft(line, mark)
-		if n := len(line) - len(rest); n >= 3 && !bytes.Contains(rest, []byte("`")) {
-			return line[:n]
+		opens, closes := bytes.LastIndex(line, []byte(thinkOpen)), bytes.LastIndex(line, []byte(thinkClose))
+		encloses := closes >= 0 && thinking || opens >= 0 && (closes > opens || lastClose >= at)
+		if opens != closes {
+			thinking = opens > closes
 		}
-	}
-	return nil
-}
-
-func appendUnquoted(edits []rawjson.Edit, line []byte, offset int) []rawjson.Edit {
-	var q quotation
-	at := 0
-	for _, token := range specialToken.FindAllIndex(line, -1) {
-		q.read(line[at:token[0]])
-		at = token[1]
-		// An apostrophe is a quote only where it touches the token.
-		touched := token[0] > 0 && line[token[0]-1] == '\'' || at < len(line) && line[at] == '\''
-		if q.closer == 0 && !touched {
-			edits = append(edits, rawjson.Edit{Span: rawjson.Span{Start: offset + token[0], End: offset + at}})
+		if code.Line(line); !code.Open() && !encloses && tokenLine.Match(line) && !isAsked(specialToken.Find(line)) {
+			removed++
+			continue
 		}
+		out = append(out, line...)
 	}
-	return edits
-}
-
-// quotation follows the quotes and inline code of one line.
-type quotation struct{ closer rune }
-
-var closers = map[rune]rune{'`': '`', '"': '"', '“': '”', '‘': '’', '「': '」', '『': '』', '«': '»'}
-
-func (q *quotation) read(text []byte) {
-	var previous rune
-	for _, r := range string(text) {
-		switch {
-		case r == '`' && previous == '`': // a run of backticks is one mark
-		case q.closer == 0:
-			q.closer = closers[r]
-		case r == q.closer:
-			q.closer = 0
-		}
-		previous = r
+	if !hasReasoning && len(out) == 0 {
+		return text, 0 // it may be the answer to a question about tokens
 	}
+	return out, removed
 }

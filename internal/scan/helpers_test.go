@@ -15,7 +15,7 @@ import (
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/mock"
-	"loopproxy/internal/proxy"
+	"loopproxy/internal/route"
 )
 
 var (
@@ -32,7 +32,7 @@ func check[T any](value T, err error) T {
 
 func options(stdin string, stdout, stderr io.Writer) Options {
 	return Options{
-		Settings: check(proxy.GuardSettings(config.Default())), Format: FormatAuto,
+		Settings: check(route.GuardSettings(config.Default())), Format: FormatAuto,
 		Stdin: strings.NewReader(stdin), Stdout: stdout, Stderr: stderr,
 	}
 }

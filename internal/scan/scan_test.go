@@ -18,7 +18,7 @@ import (
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/mock"
-	"loopproxy/internal/proxy"
+	"loopproxy/internal/route"
 )
 
 func TestText_LocatesTheLoopAndCountsOnlyIt(t *testing.T) {
@@ -180,7 +180,7 @@ func TestReport_SizeLimitIsNotCalledALoop(t *testing.T) {
 	cfg.Fuses.MaxThinkingChars = 500
 	var out bytes.Buffer
 	opts := options(healthy, &out, &out)
-	opts.Settings = check(proxy.GuardSettings(cfg))
+	opts.Settings = check(route.GuardSettings(cfg))
 	totals := check(Run([]string{Stdin}, opts))
 	if totals.Cuts != 1 || totals.Wasted != 0 || !strings.HasPrefix(out.String(), "stdin:1: thinking-volume in reasoning\n    cut at character 50") {
 		t.Errorf("%+v\n%s", totals, &out)

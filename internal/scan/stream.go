@@ -5,12 +5,12 @@ import (
 	"io"
 
 	"loopproxy/internal/detect"
-	"loopproxy/internal/dialect"
+	"loopproxy/internal/dialects"
 )
 
 // readStream reads a captured response stream, in any dialect.
 func readStream(in io.Reader, out sink) {
-	passages, err := dialect.Transcribe(in)
+	passages, err := dialects.Transcribe(in)
 	if err != nil {
 		reportEach(err, out)
 	} else if len(passages) == 0 {
@@ -26,7 +26,7 @@ func reportEach(err error, out sink) {
 		for _, each := range joined.Unwrap() {
 			reportEach(each, out)
 		}
-	} else if bad, ok := errors.AsType[*dialect.LineError](err); ok {
+	} else if bad, ok := errors.AsType[*dialects.LineError](err); ok {
 		out.fault(bad.Line, bad.Err)
 	} else {
 		out.fault(0, err)

@@ -35,7 +35,7 @@ func (s *Server) Close() {
 	s.Observer.Drain()
 	s.proxy.Abort()
 	s.awaitRequests(abortGrace)
-	s.proxy.AwaitCaptures()
+	s.captures.Wait()
 	// What these could report is a listener that was closed already.
 	_ = s.main.Close()
 	_ = s.metrics.Close()

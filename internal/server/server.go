@@ -20,7 +20,7 @@ import (
 	"loopproxy/internal/config"
 	"loopproxy/internal/observe"
 	"loopproxy/internal/proxy"
-	"loopproxy/internal/socket"
+	"loopproxy/internal/receipt"
 )
 
 // idleTimeout outlasts the 90 s for which common clients keep a connection, so that they close it and not we.
@@ -43,7 +43,7 @@ type Server struct {
 	log      *zap.Logger
 	level    zap.AtomicLevel
 	proxy    *proxy.Proxy
-	captures capture.Store
+	captures *capture.Observer
 	main     *http.Server
 	metrics  *http.Server
 	failed   chan error
@@ -85,7 +85,8 @@ func Start(opts Options) (*Server, error) {
 	})
 	limitMemory(s.log)
 	own := s.Observer.Handler()
-	if s.proxy, err = proxy.New(cfg.Config, proxy.Options{Reporter: s.Observer, Own: own, Capture: s.capture}); err != nil {
+	s.captures = capture.NewObserver(s.captureSettings, s.log)
+	if s.proxy, err = proxy.New(cfg.Config, proxy.Options{Observers: []receipt.Observer{s.Observer, s.captures}, Own: own}); err != nil {
 		return nil, errors.Join(err, closeAll(main, metrics))
 	}
 	redirectStandardLog(s.log)
@@ -107,7 +108,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler) *http.Server
 	server := &http.Server{Handler: handler, ReadTimeout: s.started.Limits.ClientTimeout, IdleTimeout: idleTimeout}
 	if listener != nil {
 		go func() {
-			if err := server.Serve(socket.Listener{Listener: listener}); !errors.Is(err, http.ErrServerClosed) {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				s.failed <- err
 			}
 		}()
@@ -145,10 +146,8 @@ func prepareCaptures(cfg config.Loaded) error {
 	return nil
 }
 
-func (s *Server) capture(cfg config.Config, cut proxy.Cut) {
-	if path, err := s.captures.Save(cfg.CaptureDir, cfg.CaptureMaxBytes, cut); err != nil {
-		s.log.Warn("the cut attempt was not saved", zap.Error(err))
-	} else {
-		s.log.Info("saved the cut attempt", zap.String("file", path))
-	}
+func (s *Server) captureSettings() (dir string, maxBytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current.CaptureDir, s.current.CaptureMaxBytes
 }

@@ -39,19 +39,19 @@ func Fields(frame []byte) (name, data []byte) {
 	return name, data
 }
 
-// Write appends an event to out. An empty name is left out.
-func Write(out *bytes.Buffer, name string, data []byte) {
+// Event returns the frame of an event. An empty name is left out.
+func Event(name string, data []byte) []byte {
 	var message gosse.Message
 	if name != "" {
 		message.Type, _ = gosse.NewType(name) // a name with a line break is left out too
 	}
 	message.AppendData(string(data))
-	_, _ = message.WriteTo(out) // a Buffer does not fail
+	return []byte(message.String())
 }
 
-// WriteComment appends a comment to out.
-func WriteComment(out *bytes.Buffer, text string) {
+// Comment returns the frame of a comment.
+func Comment(text string) []byte {
 	var message gosse.Message
 	message.AppendComment(text)
-	_, _ = message.WriteTo(out) // a Buffer does not fail
+	return []byte(message.String())
 }

@@ -6,13 +6,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
-
-	pool "github.com/libp2p/go-buffer-pool"
 )
 
 const (
 	idleSize  = 4 << 10
-	burstSize = 64 << 10
+	burstSize = 32 << 10
 )
 
 // ErrTooLarge reports an event that has outgrown the framer's limit.
@@ -21,15 +19,14 @@ var ErrTooLarge = errors.New("event is over the size limit")
 // Framer cuts what it reads into frames: whole events, and comments or blank
 // lines between them. Joined, the frames and Rest are the input.
 //
-// It waits on a small buffer and borrows a large one only while data flows.
+// It waits on a small buffer and has a large one only while data flows.
 type Framer struct {
 	source io.Reader
 	limit  int
 
-	buf      []byte
-	idle     []byte
-	borrowed []byte
-	full     bool // the last read filled the buffer, so more is probably waiting
+	buf  []byte
+	idle []byte
+	full bool // the last read filled the buffer, so more is probably waiting
 
 	start int // of the frame being cut
 	line  int // start of its first unfinished line
@@ -60,28 +57,19 @@ func (f *Framer) Fill() error {
 }
 
 func (f *Framer) makeRoom() {
-	rest, outgrown := f.Rest(), f.borrowed
-	f.borrowed = f.borrowed[:cap(f.borrowed)]
+	rest := f.Rest()
 	switch {
 	case !f.full && len(rest) <= idleSize/2:
-		f.buf, f.borrowed = f.idle[:copy(f.idle, rest)], nil
+		f.buf = f.idle[:copy(f.idle, rest)]
 	case f.start == 0 && !f.full:
 		return // an event is still arriving, and has room
-	case 2*len(rest) <= cap(f.borrowed) && cap(f.borrowed) > 0:
-		f.buf, outgrown = f.borrowed[:copy(f.borrowed, rest)], nil
+	case 2*len(rest) <= cap(f.buf) && cap(f.buf) >= burstSize:
+		f.buf = f.buf[:copy(f.buf, rest)]
 	default:
-		f.borrowed = pool.Get(max(burstSize, 2*len(rest)))
-		f.buf = f.borrowed[:copy(f.borrowed, rest)]
+		f.buf = append(make([]byte, 0, max(burstSize, 2*len(rest))), rest...)
 	}
-	pool.Put(outgrown)
 	f.line, f.lf, f.cr = f.line-f.start, f.lf-f.start, f.cr-f.start
 	f.start = 0
-}
-
-// Release gives back the borrowed buffer when the stream is over.
-func (f *Framer) Release() {
-	pool.Put(f.borrowed)
-	f.borrowed = nil
 }
 
 // Next returns the next whole frame that has been read, or nil.
@@ -119,13 +107,6 @@ func (f *Framer) Next() []byte {
 		return f.cut()
 	}
 	return nil
-}
-
-// Skip moves past the first n bytes of Rest, which the caller knows to be whole
-// frames that end in LF.
-func (f *Framer) Skip(n int) {
-	f.start += n
-	f.line, f.hasField, f.afterCR = f.start, false, false
 }
 
 // Take returns the bytes after the last frame, and moves past them.

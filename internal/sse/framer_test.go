@@ -34,7 +34,6 @@ func (p *pieces) Read(b []byte) (int, error) {
 
 func split(source io.Reader, limit int) (frames []string, rest string, err error) {
 	framer := sse.NewFramer(source, limit)
-	defer framer.Release()
 	for err == nil {
 		err = framer.Fill()
 		for frame := framer.Next(); frame != nil; frame = framer.Next() {

@@ -1,0 +1,92 @@
+package proxy
+
+import (
+	"loopproxy/internal/body"
+	"loopproxy/internal/config"
+	"loopproxy/internal/detect"
+	"loopproxy/internal/dialect"
+	"loopproxy/internal/marker"
+	"loopproxy/internal/recovery"
+	"loopproxy/internal/route"
+	"loopproxy/internal/sanitize"
+	"loopproxy/internal/steps"
+)
+
+// readers read histories, and remember what they have seen.
+type readers struct {
+	parser    *dialect.Parser
+	sanitizer *sanitize.Sanitizer
+	steps     *steps.Finder
+}
+
+func newReaders(cacheBytes int64) readers {
+	return readers{dialect.NewParser(cacheBytes * 2 / 5), sanitize.New(cacheBytes * 2 / 5), steps.New(cacheBytes / 5)}
+}
+
+// conversation is a request's history. Few requests need theirs once it is sent, so it is then read
+// again from the kept body each time.
+type conversation struct {
+	readers
+	dialect *dialect.Dialect
+	kept    *body.Kept
+	options sanitize.Options
+
+	// first and its review serve until the first attempt is sent.
+	first  *dialect.Request
+	review sanitize.Review
+}
+
+func newConversation(readers readers, request *dialect.Request, kept *body.Kept, r *route.Route, mode string) *conversation {
+	settings := r.Guard.Detect
+	c := &conversation{readers: readers, dialect: request.Dialect, kept: kept, first: request, options: sanitize.Options{
+		Scrub: mode == config.ModeEnforce && r.Sanitize.Enabled, HonourOff: r.AllowOverride,
+		Signed: r.Target.Provider.VerifiesSignatures, Detect: [3]detect.Options{settings, settings, settings},
+	}}
+	c.review = c.sanitizer.Review(request, c.options)
+	return c
+}
+
+func (c *conversation) request() (*dialect.Request, error) {
+	if c.first != nil {
+		return c.first, nil
+	}
+	bytes, err := c.kept.Load()
+	if err != nil {
+		return nil, err
+	}
+	return c.parser.Parse(c.dialect, bytes)
+}
+
+// build returns the body of an attempt.
+func (c *conversation) build(changes dialect.Changes, scrubbed bool) ([][]byte, error) {
+	request, err := c.request()
+	if err != nil {
+		return nil, err
+	}
+	if scrubbed && c.first == nil {
+		c.review = c.sanitizer.Review(request, c.options)
+	}
+	if scrubbed {
+		changes.Replace = c.review.Replace
+	}
+	c.first, c.review = nil, sanitize.Review{}
+	return request.Build(changes), nil
+}
+
+// read returns something of the history, or nothing if that is lost.
+func read[T any](c *conversation, of func(*dialect.Request) T) (value T) {
+	if request, err := c.request(); err == nil {
+		value = of(request)
+	}
+	return value
+}
+
+func (c *conversation) prompt() []byte {
+	return read(c, func(r *dialect.Request) []byte { return r.Prompt(len(r.Items), detect.MaxPromptBytes) })
+}
+
+// Language implements recovery.Conversation.
+func (c *conversation) Language() marker.Language { return read(c, recovery.LanguageOf) }
+
+// Links implements recovery.Conversation.
+func (c *conversation) Links() []string { return read(c, recovery.LinksOf) }

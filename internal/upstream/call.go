@@ -1,0 +1,86 @@
+package upstream
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// Call is one guarded request to a target. It can be made once.
+type Call struct {
+	target  *Target
+	url     *url.URL
+	header  http.Header
+	payload *Payload
+}
+
+// Call returns a client's request with another body, given in pieces.
+func (t *Target) Call(in *http.Request, pieces [][]byte) *Call {
+	c := &Call{target: t, payload: NewPayload(pieces)}
+	c.url, c.header = t.Address(in)
+	delete(c.header, "Expect")
+	c.header["Accept-Encoding"] = []string{"identity"}
+	return c
+}
+
+// AskForStream is for a client that did not: some gateways go by the header.
+func (c *Call) AskForStream() { c.header["Accept"] = []string{"text/event-stream"} }
+
+// AsNewRequest keeps a gateway from playing an earlier attempt again.
+func (c *Call) AsNewRequest() {
+	for _, name := range idempotency {
+		delete(c.header, strings.ToLower(name))
+	}
+}
+
+// At sends the call to an endpoint in place of the client's path.
+func (c *Call) At(endpoint string) { c.url = c.target.locate(endpoint, false) }
+
+// AtRoot sends the call to a path of the target's host, whatever its base path is.
+func (c *Call) AtRoot(path string) { c.url.Path, c.url.RawPath = path, "" }
+
+// Host names the call's target.
+func (c *Call) Host() string { return c.target.Host() }
+
+// Do sends the request, and keeps nothing of its body afterwards.
+func (c *Call) Do(ctx context.Context) (*http.Response, error) {
+	out := (&http.Request{Method: http.MethodPost, URL: c.url, Header: c.header}).WithContext(ctx)
+	c.payload.Attach(out)
+	defer c.payload.Sent()
+	return c.target.Transport.RoundTrip(out)
+}
+
+// Payload is a body on its way upstream. The transport keeps a request for as long as its response
+// is open, so a payload lets go of each piece once that is sent.
+type Payload struct{ pieces atomic.Pointer[[][]byte] }
+
+// NewPayload returns the body that pieces make up.
+func NewPayload(pieces [][]byte) *Payload {
+	p := &Payload{}
+	p.pieces.Store(&pieces)
+	return p
+}
+
+// Attach makes it the body of out.
+func (p *Payload) Attach(out *http.Request) {
+	out.ContentLength, out.Body, out.GetBody, out.TransferEncoding = 0, http.NoBody, nil, nil
+	for _, piece := range *p.pieces.Load() {
+		out.ContentLength += int64(len(piece))
+	}
+	if out.ContentLength > 0 {
+		out.Body, out.GetBody = p.open(), func() (io.ReadCloser, error) { return p.open(), nil }
+	}
+}
+
+func (p *Payload) open() io.ReadCloser {
+	unread := net.Buffers(slices.Clone(*p.pieces.Load()))
+	return io.NopCloser(&unread)
+}
+
+// Sent says that the transport will not need to start over.
+func (p *Payload) Sent() { p.pieces.Store(new([][]byte)) }

@@ -1,0 +1,119 @@
+// Package upstream is the APIs that requests go to: where, with which key, and with which headers.
+package upstream
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/provider"
+)
+
+// Options describe a target.
+type Options struct {
+	URL, Provider string
+	// MessagesPrefix is as the setting has it.
+	MessagesPrefix string
+	// Key, if set, is sent in place of the client's.
+	Key string
+	// Home is the upstream that clients take us for, or nil if that is this one.
+	Home *Target
+	// ForwardKey lets all that the client sent go to another origin than Home's.
+	ForwardKey bool
+	Transport  http.RoundTripper
+}
+
+// Target is one API.
+type Target struct {
+	Provider  *provider.Provider
+	Transport http.RoundTripper
+
+	base           *url.URL
+	messagesPrefix string
+	key            string
+	// elsewhere is set if clients have not written their paths for it, and stranger if it may not learn who they are.
+	elsewhere, stranger bool
+	plainUntil          atomic.Int64 // Unix seconds
+}
+
+// ErrNotURL leaves out the value, which may hold a secret.
+var ErrNotURL = errors.New("is not a URL")
+
+// New returns a target.
+func New(o Options) (*Target, error) {
+	base, err := url.Parse(strings.TrimRight(o.URL, "/"))
+	if err != nil || base.Host == "" {
+		return nil, ErrNotURL
+	}
+	t := &Target{Provider: provider.Choose(o.Provider, base), Transport: o.Transport, base: base, key: strings.TrimSpace(o.Key)}
+	if o.MessagesPrefix != config.MessagesPrefixAuto {
+		t.messagesPrefix = strings.TrimSuffix(o.MessagesPrefix, "/")
+	} else if t.Provider.Owns(base) && base.Path == "" {
+		t.messagesPrefix = t.Provider.MessagesRoot
+	}
+	if o.Home != nil {
+		t.elsewhere = *base != *o.Home.base
+		t.stranger = origin(base) != origin(o.Home.base) && !o.ForwardKey
+	}
+	return t, nil
+}
+
+func origin(u *url.URL) string {
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+}
+
+// Host names the target in receipts and errors.
+func (t *Target) Host() string { return t.base.Host }
+
+// HasOwnKey reports whether a request to it is paid for by the operator.
+func (t *Target) HasOwnKey() bool { return t.key != "" }
+
+// IsStranger reports whether the client's own fields must be kept from it.
+func (t *Target) IsStranger() bool { return t.stranger }
+
+// IsProviders reports whether it is one of its provider's own hosts, and so has their paths.
+func (t *Target) IsProviders() bool { return t.Provider.Owns(t.base) }
+
+// DistrustStreams notes that a stream of this target could not be made into a body. A host may be mended, so that is forgotten.
+func (t *Target) DistrustStreams() { t.plainUntil.Store(time.Now().Add(time.Hour).Unix()) }
+
+// TrustsStreams reports whether calls that do not stream may be streamed for the client.
+func (t *Target) TrustsStreams() bool { return time.Now().Unix() >= t.plainUntil.Load() }
+
+// locate returns where an escaped path of a client is found.
+func (t *Target) locate(below string, isAnthropic bool) *url.URL {
+	// DeepSeek's place for Messages is no other host's.
+	if rest, found := strings.CutPrefix(below, "/anthropic/v1/"); found && t.elsewhere && (t.Provider.MessagesRoot == "" || t.messagesPrefix != "") {
+		below = "/v1/" + rest
+	}
+	switch clean := "/" + strings.TrimLeft(below, "/"); {
+	case strings.HasPrefix(clean, "/v1/messages") || strings.HasPrefix(clean, "/v1/files") && isAnthropic:
+		below = t.messagesPrefix + below
+	case t.base.Path == "" && (clean == "/chat/completions" || clean == "/responses" || clean == "/models"):
+		below = t.Provider.Root + below
+	}
+	return join(t.base, below)
+}
+
+var version = regexp.MustCompile(`^v\d+$`)
+
+// join puts an escaped path below a base. Users write a version or "/anthropic" in the upstream, in
+// the client's base URL or in both, and mean it once.
+func join(base *url.URL, below string) *url.URL {
+	last := path.Base(base.Path)
+	if first, _, more := strings.Cut(strings.TrimPrefix(below, "/"), "/"); more && base.Path != "" &&
+		(first == last || first == "v1" && version.MatchString(last)) {
+		below = below[1+len(first):]
+	}
+	target := *base
+	target.RawPath = base.EscapedPath() + below
+	target.Path, _ = url.PathUnescape(target.RawPath) // both parts came escaped from net/url
+	return &target
+}

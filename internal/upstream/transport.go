@@ -1,0 +1,39 @@
+package upstream
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// NewTransport returns the transport that all targets share.
+func NewTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 15 * time.Second,
+		ForceAttemptHTTP2:   true,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 256,
+		IdleConnTimeout:     90 * time.Second,
+		HTTP2: &http.HTTP2Config{
+			// Without pings a dead connection stays in the pool.
+			SendPingTimeout: 30 * time.Second, PingTimeout: 15 * time.Second,
+			// This much piles up for each client that stops reading. Go's default is 4 MiB.
+			MaxReceiveBufferPerStream: 256 << 10,
+		},
+	}
+}
+
+// Cause says why an upstream failed, without the URL and without any of the upstream's bytes, which
+// net/http quotes in some errors.
+func Cause(err error) string {
+	if cause, ok := errors.AsType[*net.OpError](err); ok {
+		return cause.Error()
+	}
+	text, _, _ := strings.Cut(err.Error(), `"`)
+	return cmp.Or(strings.TrimRight(text, ": "), "the connection failed")
+}
