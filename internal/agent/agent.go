@@ -1,4 +1,5 @@
-// Package agent is the table of the clients that we know.
+// Package agent is the table of the clients that we know: how to tell their requests, where they
+// find their upstream, and how to point them elsewhere for one run.
 package agent
 
 import (
@@ -10,6 +11,7 @@ import (
 
 // Agent is one client. The zero value is a client that we do not know.
 type Agent struct {
+	// Name is also that of its program.
 	Name string
 	// NeverAsksAgain is set if a broken connection ends its turn, so that its calls must be held whole.
 	NeverAsksAgain bool
@@ -18,8 +20,15 @@ type Agent struct {
 
 	signs         []sign // any of them names the agent
 	sessionHeader string
-	compaction    chore
-	title         chore
+	chores        []chore
+
+	// aliases are patterns for the other names of its program, and of its packages.
+	aliases []string
+	// folder is where it keeps the user's settings.
+	folder func(Launch) string
+	wiring func(Launch) (Wiring, error)
+	// starts lists the arguments of each way to start it that has settings of its own. Nil means one, with none.
+	starts func(Launch) [][]string
 }
 
 // sign is a header that holds a text, in any letter case.
@@ -28,40 +37,14 @@ type sign struct{ header, holds string }
 // chore is a request that an agent makes for itself. Any one field is enough to know it.
 type chore struct {
 	sign sign
-	// system is how the system prompt opens, and prompt how a line of the last user message does.
+	// system is how a line of the system prompt opens, and prompt how one of the last user message does.
 	system, prompt string
 }
 
-var agents = []Agent{
-	{
-		Name:          "dsh",
-		signs:         []sign{{"User-Agent", "deepseek-harness"}},
-		sessionHeader: "X-Deepseek-Harness-Session-Id",
-		compaction:    chore{sign: sign{"X-Deepseek-Harness-Compact", "1"}, prompt: "You are now acting as a compaction engine"},
-		title:         chore{system: "Create a concise title for"},
-	},
-	{
-		Name:          "claude",
-		signs:         []sign{{"User-Agent", "claude-cli"}},
-		sessionHeader: "X-Claude-Code-Session-Id",
-		compaction:    chore{sign: sign{"X-Claude-Code-Compaction", ""}, prompt: "CRITICAL: Respond with TEXT ONLY. Do NOT call any tools."},
-	},
-	{
-		Name:             "codex",
-		ReadsLastMessage: true,
-		signs:            []sign{{"Originator", "codex"}},
-		sessionHeader:    "Session-Id",
-		compaction: chore{sign: sign{"X-Codex-Turn-Metadata", `"request_kind":"compaction"`},
-			prompt: "You are performing a CONTEXT CHECKPOINT COMPACTION."},
-	},
-	{
-		Name:          "opencode",
-		signs:         []sign{{"User-Agent", "opencode"}},
-		sessionHeader: "X-Session-Id",
-		compaction:    chore{prompt: "Here is the conversation so far:\n\n<conversation>"},
-		title:         chore{system: "You are a title generator."},
-	},
-}
+var agents = []Agent{dsh, claude, codex, opencode}
+
+// All returns the table.
+func All() []Agent { return slices.Clone(agents) }
 
 // Identify returns the agent that sent a request.
 func Identify(header http.Header) Agent {
@@ -89,14 +72,14 @@ func Conversation(header http.Header) string {
 // So any agent's sign is enough, which also serves behind a gateway that drops headers.
 func IsChore(header http.Header, system, lastUserText []byte) bool {
 	return slices.ContainsFunc(agents, func(a Agent) bool {
-		return a.compaction.matches(header, system, lastUserText) || a.title.matches(header, system, lastUserText)
+		return slices.ContainsFunc(a.chores, func(c chore) bool {
+			return c.sign.in(header) || opensLine(system, c.system) || opensLine(lastUserText, c.prompt)
+		})
 	})
 }
 
-func (c chore) matches(header http.Header, system, user []byte) bool {
-	return c.sign.in(header) ||
-		c.system != "" && bytes.HasPrefix(bytes.TrimSpace(system), []byte(c.system)) ||
-		c.prompt != "" && (bytes.HasPrefix(user, []byte(c.prompt)) || bytes.Contains(user, []byte("\n"+c.prompt)))
+func opensLine(text []byte, opening string) bool {
+	return opening != "" && (bytes.HasPrefix(bytes.TrimSpace(text), []byte(opening)) || bytes.Contains(text, []byte("\n"+opening)))
 }
 
 func (s sign) in(header http.Header) bool {
