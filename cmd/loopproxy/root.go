@@ -20,6 +20,7 @@ With no command, it serves.`
 	root.Example = `  loopproxy demo                   see a loop being cut, with no key or network
   loopproxy run -- dsh web         guard one command
   loopproxy                        guard every client of http://127.0.0.1:8787
+  loopproxy doctor                 check whether your agents are guarded
   loopproxy scan ~/.dsh/sessions   find the loops in your own history`
 	root.Args = nil // so that cobra suggests a command for a misspelt one
 	root.Version = buildVersion()
@@ -29,7 +30,7 @@ With no command, it serves.`
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newServeCommand(), newSuperviseCommand(), newRunCommand(), newScanCommand(), newDemoCommand(),
+		newServeCommand(), newSuperviseCommand(), newRunCommand(), newDoctorCommand(), newScanCommand(), newDemoCommand(),
 		newConfigCommand(), newHealthcheckCommand(), newVersionCommand(),
 	)
 	return root

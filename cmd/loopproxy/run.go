@@ -16,15 +16,19 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Run a command with a proxy of its own",
-		Long: `Start the proxy on a free loopback port and run the command with DEEPSEEK_BASE_URL
-pointing at it. If that variable is already set, its origin becomes the upstream and
-its path is kept. The command gets the terminal and the signals, and its exit code
-becomes ours.`,
-		Example: "  loopproxy run -- dsh web\n  loopproxy run --mode observe --log-file loopproxy.log -- dsh web",
-		Args:    needs("a command, as in: loopproxy run -- dsh web"),
+		Long: `Start the proxy on a free loopback port and point the command at it, for this run alone.
+
+For dsh, claude, codex and opencode, the upstream is the one that the agent's own settings
+name, and none of its files is changed. Any other command gets DEEPSEEK_BASE_URL; if that
+is already set, its origin becomes the upstream and its path is kept.
+
+The command gets the terminal and the signals, and its exit code becomes ours.`,
+		Example: "  loopproxy run -- dsh web\n  loopproxy run --listen 127.0.0.1:8790 -- claude\n" +
+			"  loopproxy run --mode observe --log-file loopproxy.log -- npx @openai/codex",
+		Args: needs("a command, as in: loopproxy run -- dsh web"),
 	}
 	cmd.Flags().SetInterspersed(false) // all that follows the command's name is the command's
-	sources := addSettingFlags(cmd, guardFlags...)
+	sources := addSettingFlags(cmd, append([]settingFlag{listenFlag}, guardFlags...)...)
 	logFile := cmd.Flags().String("log-file", "", "append the proxy's log to this `file`; without it, none is kept")
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
 		opts := server.Options{Sources: sources(), Log: io.Discard, Version: buildVersion()}

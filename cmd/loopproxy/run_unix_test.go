@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,9 +52,7 @@ func TestRun_GuardsTheCommandAndKeepsItsScreenClean(t *testing.T) {
 	if path := requests[len(requests)-1].Path; path != "/v1/chat/completions" {
 		t.Errorf("the upstream was asked for %s", path)
 	}
-	if want := "loopproxy: 1 request, 1 cut, 1 recovered, 0 history scrubs.\n"; p.stderr.String() != want {
-		t.Errorf("got %q, want only %q", &p.stderr, want)
-	}
+	p.stderr.await(t, `^loopproxy: 1 model request: 1 guarded, .* 1 recovered, 0 failed.\n$`)
 	expectIn(t, string(must(os.ReadFile(log))), "earlier\n", `"msg":"trip"`)
 }
 
@@ -66,7 +65,68 @@ func TestRun_DoesNotChainToAnotherLoopproxy(t *testing.T) {
 	expectIn(t, &p.stderr, "already names a loopproxy")
 
 	p = running(t, url, "as-client", "--upstream", upstream).expectExit(t, 0)
-	expectIn(t, &p.stderr, "1 request, 0 cuts")
+	expectIn(t, &p.stderr, "1 guarded, 0 cut")
+}
+
+func TestRun_FlagsCountBesideARunningProxy(t *testing.T) {
+	t.Parallel()
+	upstream, origin := upstreamOf(t, mock.Script(mock.Think(strings.Repeat(loopUnit, 200)), mock.Say("Done")))
+	_, url, _ := serving(t, origin)
+	p := running(t, url, "as-client", "--mode", "observe").expectExit(t, 0)
+	expectIn(t, &p.stdout, "Done")
+	expectIn(t, &p.stderr, "1 guarded, 1 trip seen but not cut (mode observe), 0 failed.")
+	if got := len(upstream.Requests()); got != 1 {
+		t.Errorf("the upstream got %d requests, want 1", got)
+	}
+
+	_, url, _ = serving(t, origin, "LOOPPROXY_ALLOW_OVERRIDE=false")
+	expectIn(t, &running(t, url, "as-client", "--mode", "observe").expectExit(t, 2).stderr, "allow_override")
+}
+
+func TestRun_ListensWhereItIsTold(t *testing.T) {
+	t.Parallel()
+	_, origin := upstreamOf(t, mock.Script(mock.Say("Done")))
+	address := unusedAddress()
+	expectIn(t, &running(t, origin, "as-client", "--listen", address).expectExit(t, 0).stdout, "base http://"+address+"\n")
+}
+
+func TestRun_KeepsOurSecretsFromTheCommand(t *testing.T) {
+	t.Parallel()
+	_, origin := upstreamOf(t, mock.Script())
+	file := tempFile(t, "c.yaml", fmt.Sprintf("routes:\n- {models: [a], upstream: %[1]q, key_env: OURS}\n- {models: [b], upstream: %[1]q, key_env: DEEPSEEK_API_KEY}", origin))
+	environ := []string{"DEEPSEEK_BASE_URL=" + origin, "DEEPSEEK_API_KEY=shared", "OURS=sk-marker", "LOOPPROXY_FALLBACK_KEY=sk-marker", "LOOPPROXY_STATUS_TOKEN=sk-marker"}
+	p := loopproxy(t, environ, "run", "--config", file, "/usr/bin/env").expectExit(t, 0)
+	expectIn(t, &p.stdout, "DEEPSEEK_API_KEY=shared")
+	expectNotIn(t, &p.stdout, "sk-marker")
+}
+
+func TestRun_SendsNoKeyOfOursToTheCommandsHost(t *testing.T) {
+	t.Parallel()
+	_, ours := upstreamOf(t, mock.Script())
+	_, theirs := upstreamOf(t, mock.Script())
+	for _, setting := range []string{"routes: [{models: ['*'], key_env: OURS}]", "fallback: {model: b, key_env: OURS}"} {
+		file := tempFile(t, "c.yaml", "upstream: "+ours+"\n"+setting)
+		run := func(base string) *process {
+			return loopproxy(t, []string{"DEEPSEEK_BASE_URL=" + base, "OURS=sk-marker"}, "run", "--config", file, "/usr/bin/env")
+		}
+		expectIn(t, &run(theirs).expectExit(t, 2).stderr, "the key in OURS")
+		run(ours+"/v1").expectExit(t, 0)
+	}
+}
+
+func TestRun_DoesNotOutrankADotenvInSilence(t *testing.T) {
+	t.Parallel()
+	_, ours := upstreamOf(t, mock.Script())
+	_, gateway := upstreamOf(t, mock.Script())
+	file, dotenv := tempFile(t, "c.yaml", "upstream: "+ours), tempFile(t, ".env", "DEEPSEEK_BASE_URL="+gateway)
+	run := func(environ ...string) *process {
+		p := loopproxy(t, environ, "run", "--config", file, "/usr/bin/env")
+		p.Dir = filepath.Dir(dotenv)
+		return p
+	}
+	expectIn(t, &run().expectExit(t, 2).stderr, ".env sets DEEPSEEK_BASE_URL")
+	run("DEEPSEEK_BASE_URL="+gateway).expectExit(t, 0)
+	run("LOOPPROXY_UPSTREAM="+ours).expectExit(t, 0)
 }
 
 func TestRun_PassesOnInputArgumentsAndExitCode(t *testing.T) {
@@ -77,7 +137,7 @@ func TestRun_PassesOnInputArgumentsAndExitCode(t *testing.T) {
 	p.Stdin = strings.NewReader("typed\n")
 	p.expectExit(t, 42)
 	expectIn(t, &p.stdout, "typed --mode a.test,127.0.0.1\n")
-	expectIn(t, &p.stderr, "no request came through", "baseURL")
+	expectIn(t, &p.stderr, "no request came through", "DEEPSEEK_BASE_URL")
 
 	expectIn(t, &loopproxy(t, environ, "run", "no-such-command").expectExit(t, 127).stderr, "no-such-command")
 	loopproxy(t, environ, "run", tempFile(t, "not-executable", "")).expectExit(t, 126)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"loopproxy/internal/agent"
 	"loopproxy/internal/config"
 	"loopproxy/internal/server"
 	"loopproxy/internal/server/supervisor"
 	"loopproxy/internal/terminal"
-	"loopproxy/internal/wrap"
 )
 
 func newServeCommand() *cobra.Command {
@@ -43,7 +43,7 @@ func serve(sources config.Sources) error {
 	// The token unlocks model text, so it stays out of collected logs.
 	if terminal.Is(os.Stderr) {
 		fmt.Fprintf(os.Stderr, "\n  Give your client  %s=%s\n  Status page       %s\n\n",
-			wrap.BaseURLVariable, proxy.URL, proxy.Observer.StatusLink())
+			agent.BaseURLVariable, proxy.URL, proxy.Observer.StatusLink())
 	}
 	dismissed := supervisor.Dismissed()
 	for {

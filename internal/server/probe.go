@@ -1,11 +1,11 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"time"
 )
 
@@ -23,11 +23,21 @@ func CheckHealth(ctx context.Context, url string) error {
 	return err
 }
 
-// IsLoopproxy reports whether a loopproxy answers at the origin. The error means that nothing does.
-// It asks for the metrics because they are served under any host name.
-func IsLoopproxy(ctx context.Context, origin string) (bool, error) {
-	status, body, err := get(ctx, &http.Transport{Proxy: http.ProxyFromEnvironment}, origin+"/metrics")
-	return status == http.StatusOK && bytes.Contains(body, []byte("\nloopproxy_trips_total")), err
+var modeInForce = regexp.MustCompile(`(?m)^loopproxy_mode\{mode="(\w+)"\} 1$`)
+
+// RunningMode returns the mode of the loopproxy at an origin, or "" if another server is there. The error means
+// that nothing answers. It asks for the metrics because they are served under any host name.
+func RunningMode(ctx context.Context, origin string) (string, error) {
+	status, body, err := Probe(ctx, origin+"/metrics")
+	if mode := modeInForce.FindSubmatch(body); mode != nil && status == http.StatusOK {
+		return string(mode[1]), nil
+	}
+	return "", err
+}
+
+// Probe sends a GET with no credentials, by the way that a relayed request would take.
+func Probe(ctx context.Context, url string) (status int, body []byte, err error) {
+	return get(ctx, &http.Transport{Proxy: http.ProxyFromEnvironment}, url)
 }
 
 // get follows no redirect, and so asks no other server than the one named.

@@ -2,111 +2,127 @@
 package wrap
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"slices"
-	"strings"
 
+	"loopproxy/internal/agent"
 	"loopproxy/internal/config"
-	"loopproxy/internal/observe"
 	"loopproxy/internal/server"
 	"loopproxy/internal/terminal"
 )
 
-// BaseURLVariable is where DSH and the DeepSeek SDKs look for the API.
-const BaseURLVariable = "DEEPSEEK_BASE_URL"
+// A run is one command, with where it would have sent its requests.
+type run struct {
+	agent   agent.Agent
+	launch  agent.Launch
+	wiring  agent.Wiring
+	notices io.Writer
+}
 
 // Run runs the command on this process's standard streams and returns its exit code.
 // The error means that the command did not start. Our own few lines go to notices.
 func Run(ctx context.Context, command []string, opts server.Options, notices io.Writer) (int, error) {
-	say := func(line string) { fmt.Fprintln(notices, "loopproxy: "+line) }
-	base, err := inheritedBase(&opts.Sources)
+	here, err := agent.Here()
 	if err != nil {
 		return 0, err
 	}
-	// Several commands may run at once, and beside a server that has the configured ports.
-	opts.Sources.Flags = slices.Concat([]config.Setting{
-		{Key: "listen", Value: "127.0.0.1:0", Source: "loopproxy run"},
-		{Key: "metrics_listen", Source: "loopproxy run"},
-	}, opts.Sources.Flags)
+	r := run{notices: notices}
+	r.agent, r.launch = agent.Recognise(command, here)
+	if r.wiring, err = r.agent.Wiring(r.launch); err != nil {
+		return 0, r.refusal(err)
+	}
+	hasFlags := len(opts.Sources.Flags) > 0 || opts.Sources.File != "" || opts.Log != io.Discard
+	own := opts.Sources
+	opts.Sources = settingsFor(r.wiring, own)
 	cfg, err := config.Load(opts.Sources)
 	if err != nil {
 		return 0, err
 	}
-	if cfg.Upstream == origin(base) && cfg.Upstream != config.Default().Upstream {
-		guarded, err := server.IsLoopproxy(ctx, cfg.Upstream)
-		if err != nil {
-			say(fmt.Sprintf("the upstream, taken from %s, may be wrong: %v", BaseURLVariable, err))
+	mode := r.runningMode(ctx, cfg.Upstream)
+	if mode != "" && !hasFlags {
+		code, err := execute(command, withoutSecrets(os.Environ(), cfg.Config, r.wiring))
+		if err == nil {
+			r.say("%s already names a loopproxy, so that one was used, in mode %s; see %s/loopproxy/", r.wiring.Source, mode, cfg.Upstream)
 		}
-		if guarded {
-			code, err := execute(command, os.Environ())
-			if err == nil {
-				say(fmt.Sprintf("%s already names a loopproxy, so that one was used, with its own settings; see %s/loopproxy/", BaseURLVariable, cfg.Upstream))
-			}
-			return code, err
-		}
+		return code, err
 	}
+	if err := checkKeysStayHome(r.wiring, own, cfg.Config); err != nil {
+		return 0, r.refusal(err)
+	}
+	if mode == "" {
+		return r.guard(opts, cfg.Config)
+	}
+	hop, err := startHop(ctx, cfg.Upstream)
+	if err != nil {
+		return 0, fmt.Errorf("%s names a loopproxy %w", r.wiring.Source, err)
+	}
+	defer hop.Close()
+	opts.Sources.Flags = append(opts.Sources.Flags, config.Setting{Key: "upstream", Value: hop.url, Source: ownSource})
+	return r.guard(opts, cfg.Config)
+}
 
-	proxy, err := server.Start(opts)
+// guard runs the command behind a new proxy.
+func (r run) guard(opts server.Options, cfg config.Config) (int, error) {
+	scratch, err := os.MkdirTemp("", "loopproxy-run-")
 	if err != nil {
 		return 0, err
 	}
-	if terminal.Is(notices) {
-		say("status page at " + proxy.Observer.StatusLink())
+	proxy, err := server.Start(opts)
+	if err != nil {
+		return 0, errors.Join(err, os.Remove(scratch))
 	}
-	code, err := execute(command, commandEnviron(proxy.URL, base.EscapedPath()))
+	override, err := r.wiring.Point(r.wiring.Through(proxy.URL, cfg.Upstream), scratch)
+	if err != nil {
+		proxy.Close()
+		return 0, errors.Join(r.refusal(err), os.RemoveAll(scratch))
+	}
+	if terminal.Is(r.notices) {
+		r.say("relaying to %s; status page at %s", cfg.Upstream, proxy.Observer.StatusLink())
+	}
+	environ := slices.Concat(withoutSecrets(os.Environ(), cfg, r.wiring), override.Environ, directTo(proxy.URL))
+	code, err := execute(slices.Concat(r.launch.Program, override.Args), environ) // the last of a name wins
 	proxy.Close()
+	r.tidy(override, scratch)
 	if err == nil {
-		say(summary(proxy.Observer.Totals(), cfg.Mode))
+		r.say("%s", summary(proxy.Observer.Totals(), cfg.Mode, r.agent))
 	}
 	return code, err
 }
 
-// inheritedBase makes the origin that the command would have called the upstream. It is empty if there is none.
-func inheritedBase(sources *config.Sources) (*url.URL, error) {
-	const source = "variable " + BaseURLVariable
-	text := strings.TrimSpace(os.Getenv(BaseURLVariable))
-	if text == "" {
-		return &url.URL{}, nil
+// tidy removes the scratch folder, unless it may hold the only copy of something.
+func (r run) tidy(override agent.Override, scratch string) {
+	var err error
+	if override.Finish != nil {
+		err = override.Finish()
 	}
-	base, err := config.ParseBaseURL(text)
+	if err == nil {
+		err = os.RemoveAll(scratch)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", source, err)
+		r.say("%v", err)
 	}
-	sources.Inherited = []config.Setting{{Key: "upstream", Value: origin(base), Source: source}}
-	return base, nil
 }
 
-func origin(u *url.URL) string { return (&url.URL{Scheme: u.Scheme, Host: u.Host}).String() }
-
-func commandEnviron(proxyURL, path string) []string {
-	environ := append(os.Environ(), BaseURLVariable+"="+proxyURL+path) // the last of a name wins
-	if either("HTTP_PROXY")+either("ALL_PROXY") == "" || either("NO_PROXY") == "*" {
-		return environ
+// runningMode is empty unless the upstream is the command's own URL, and a running loopproxy.
+func (r run) runningMode(ctx context.Context, upstream string) string {
+	if upstream != r.wiring.Origin() || !r.wiring.MayBeProxy() {
+		return ""
 	}
-	// Many clients would send even a loopback request to the HTTP proxy, which may be another machine.
-	u, _ := url.Parse(proxyURL) // we made it
-	direct := strings.TrimPrefix(either("NO_PROXY")+","+u.Hostname(), ",")
-	return append(environ, "NO_PROXY="+direct, "no_proxy="+direct)
+	mode, err := server.RunningMode(ctx, upstream)
+	if err != nil {
+		r.say("the upstream, taken from %s, may be wrong: %v", r.wiring.Source, err)
+	}
+	return mode
 }
 
-// either reads a variable that is customary in both letter cases.
-func either(name string) string { return cmp.Or(os.Getenv(strings.ToLower(name)), os.Getenv(name)) }
+func (r run) refusal(cause error) error {
+	return fmt.Errorf("%s cannot be guarded: %w", r.launch.Program[len(r.launch.Program)-1], cause)
+}
 
-func summary(t observe.Totals, mode string) string {
-	requests := terminal.Count(t.Requests, "request")
-	switch {
-	case t.Requests == 0:
-		return "no request came through. If the command did call the model, it did not use " + BaseURLVariable +
-			": a baseURL saved in DSH's settings wins over it, and other clients need a base URL setting of their own."
-	case mode == config.ModeOff && t.Trips == 0:
-		return requests + ", not guarded (mode off)."
-	case mode == config.ModeObserve:
-		return fmt.Sprintf("%s, %d would have been cut (mode observe).", requests, t.Trips)
-	}
-	return fmt.Sprintf("%s, %s, %d recovered, %s.", requests, terminal.Count(t.Trips, "cut"), t.Recovered, terminal.Count(t.Scrubs, "history scrub"))
+func (r run) say(format string, args ...any) {
+	fmt.Fprintln(r.notices, "loopproxy: "+terminal.Harmless(fmt.Sprintf(format, args...)))
 }

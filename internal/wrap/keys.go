@@ -1,0 +1,51 @@
+package wrap
+
+import (
+	"fmt"
+	"os"
+
+	"loopproxy/internal/agent"
+	"loopproxy/internal/config"
+)
+
+// checkKeysStayHome refuses a run whose settings, cfg, could send a key to another host than the one that it is for.
+// The sources are the user's own.
+func checkKeysStayHome(w agent.Wiring, own config.Sources, cfg config.Config) error {
+	if w.Rival != nil {
+		rival := *w.Rival
+		rival.Claim = agent.Exported // so that an upstream named for this run settles the doubt
+		if other, _ := config.Load(settingsFor(rival, own)); !sameOrigin(other.Upstream, cfg.Upstream) {
+			return fmt.Errorf("%s sets %s, and there is no telling whether the command reads it; export the URL that is meant",
+				rival.Source, agent.BaseURLVariable)
+		}
+	}
+	before, _ := config.Load(own) // cfg has the same routes, and is valid
+	moved := func(key string) error {
+		return fmt.Errorf("the key in %s is for our own upstream, and %s names another; give that key an upstream of its own in the config", key, w.Source)
+	}
+	if fallbackMoved(before.Config, cfg) {
+		return moved(cfg.Fallback.KeyEnv)
+	}
+	for i, route := range cfg.Routes[:min(len(cfg.Routes), len(before.Routes))] {
+		was := before.Routes[i].Config
+		if route.KeyEnv != "" && !sameOrigin(was.Upstream, route.Config.Upstream) {
+			return moved(route.KeyEnv)
+		}
+		if fallbackMoved(was, route.Config) {
+			return moved(route.Config.Fallback.KeyEnv)
+		}
+	}
+	return nil
+}
+
+// fallbackMoved reports whether a fallback with a key has followed the upstream to another host.
+func fallbackMoved(before, after config.Config) bool {
+	f := after.Fallback
+	return f.Model != "" && f.Upstream == "" && os.Getenv(f.KeyEnv) != "" && !sameOrigin(before.Upstream, after.Upstream)
+}
+
+func sameOrigin(a, b string) bool {
+	first, firstErr := config.ParseBaseURL(a)
+	second, secondErr := config.ParseBaseURL(b)
+	return firstErr == nil && secondErr == nil && first.Scheme == second.Scheme && first.Host == second.Host
+}
