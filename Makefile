@@ -49,7 +49,7 @@ integration: ## Run the tests that need Chromium or Prometheus, and check deploy
 	go test -tags integration $(call test_dirs,^//go:build.*integration)
 	go -C deploy/check test -count=1 ./...
 
-e2e: ## Run real clients through the proxy (needs Node 26)
+e2e: ## Run real clients through the proxy (needs Node 26 and Python 3.15)
 	e2e/run
 
 fuzz: ## Run each fuzz target for FUZZTIME

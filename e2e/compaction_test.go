@@ -3,8 +3,8 @@
 package e2e
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"loopproxy/internal/mock"
@@ -18,7 +18,7 @@ const (
 
 // asksForSummary knows the agents' prompts by other words than the proxy does.
 func asksForSummary(r mock.Request) bool {
-	return containsAny(string(r.Body),
+	return containsAny(forModel(r),
 		"Condense the conversation ABOVE",       // DSH
 		"create a detailed summary of the",      // Claude Code
 		"Create a handoff summary",              // Codex
@@ -53,7 +53,7 @@ func wantHistoryKept(t *testing.T, s scene, attemptsAtSummary int) {
 	s.wantCut(summaries...)
 	for _, r := range attempts[1:] {
 		// opencode quotes a failed summary in a user message, which is never scrubbed.
-		if n := bytes.Count(r.Body, []byte(refrain)); n > stubRounds {
+		if n := strings.Count(forModel(r), refrain); n > stubRounds {
 			t.Errorf("request %d holds %d rounds of the loop", r.N, n)
 		}
 		if !holds(r, earlyFact) {
@@ -65,7 +65,7 @@ func wantHistoryKept(t *testing.T, s scene, attemptsAtSummary int) {
 func TestLoopNeverBecomesTheSummary(t *testing.T) {
 	t.Parallel()
 	// Codex and opencode try again when the user goes on; the others just carry on.
-	attempts := map[string]int{dsh.name: 1, claudeCode.name: 1, codex.name: 2, opencode.name: 2}
+	attempts := map[string]int{dshRC8.name: 1, dsh.name: 1, claudeCode.name: 1, codex.name: 2, opencode.name: 2}
 	loops := map[string]mock.Reply{
 		"reasoning": thinksInLoop,
 		"text":      mock.Script(mock.Think(plan), mock.Say("<summary>So far: "), mock.SayForever(refrain)),
@@ -95,7 +95,7 @@ func TestLoopingSummaryIsRecovered(t *testing.T) {
 		wantAnswer(t, c.talk(s.user, task))
 
 		want := 6 // three steps, the summary twice, the answer
-		if c.name == dsh.name {
+		if c.isDSH() {
 			want++ // the reported usage is still high, so it tries to shrink the summary too
 		}
 		next := s.wantAttempts(want)[want-1]

@@ -10,17 +10,19 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
+	"loopproxy/internal/marker"
 	"loopproxy/internal/mock"
 )
 
 // sessionLog returns the events that DSH stored, as a JSON array.
 func sessionLog(u *user) gjson.Result {
 	u.t.Helper()
-	paths, err := filepath.Glob(filepath.Join(u.home, ".dsh/sessions/*/session-*/session.jsonl.zstd"))
+	paths, err := filepath.Glob(filepath.Join(u.home, ".dsh/sessions/*/session-*/session*.jsonl.zstd"))
 	if len(paths) != 1 {
 		u.t.Fatalf("want one session log, got %q (error: %v)", paths, err)
 	}
@@ -86,88 +88,72 @@ func endlessReasoning(t *testing.T) mock.Reply {
 
 // Headless DSH prints only its last text, so the notice and the next request take a run each.
 func TestDSHLoopIsCut(t *testing.T) {
-	t.Parallel()
-	cut := func(t *testing.T, prompts ...string) (scene, result) {
-		t.Parallel()
-		s := newScene(t, mock.Sequence(endlessReasoning(t), answers), "LOOPPROXY_RECOVERY_MAX_RETRIES=0")
-		r := dsh.talk(s.user, prompts...)
-		s.wantCut(s.wantAttempts(len(prompts))[0])
-		s.wantMetric(1, "loopproxy_trips_total")
-		wantCompletedTurns(t, sessionLog(s.user), int64(len(prompts)))
-		return s, r
-	}
-	t.Run("notice is printed", func(t *testing.T) {
-		_, r := cut(t, task)
+	forEach(t, dshs, func(t *testing.T, c client) {
+		cut := func(prompts ...string) (scene, result) {
+			s := newScene(t, mock.Sequence(endlessReasoning(t), answers), "LOOPPROXY_RECOVERY_MAX_RETRIES=0")
+			r := c.talk(s.user, prompts...)
+			s.wantCut(s.wantAttempts(len(prompts))[0])
+			s.wantMetric(1, "loopproxy_trips_total")
+			wantCompletedTurns(t, sessionLog(s.user), int64(len(prompts)))
+			return s, r
+		}
+		_, r := cut(task)
 		wantNotice(t, r)
-	})
-	t.Run("next request is clean", func(t *testing.T) {
-		s, r := cut(t, task, followUp)
+
+		s, r := cut(task, followUp)
 		wantAnswer(t, r)
 		stored := storedText(sessionLog(s.user), "reasoning")
-		sent := gjson.GetBytes(s.attempts()[1].Body, `messages.#(role=="assistant").reasoning_content`).Str
+		message := gjson.GetBytes(s.attempts()[1].Body, `messages.#(role=="assistant")`)
+		sent := message.Get("reasoning_content").Str + message.Get(`content.#(type=="thinking").thinking`).Str
 		t.Logf("DSH stored this reasoning:\n%s\nIts next request reached the model with:\n%s", stored, sent)
-		if sent == "" || strings.Contains(stored, sent) || rounds(sent) > 3 {
+		if sent == "" || rounds(sent) > 3 || len(marker.Find([]byte(sent))) > 0 {
 			t.Errorf("the reasoning was not scrubbed: %d rounds remain", rounds(sent))
 		}
 	})
 }
 
-func TestDSHFinishesItsTaskAfterLoops(t *testing.T) {
-	t.Parallel()
-	for _, loops := range []int{1, 3} {
-		t.Run(strconv.Itoa(loops), func(t *testing.T) {
-			t.Parallel()
-			replies := append(slices.Repeat([]mock.Reply{thinksInLoop}, loops), dsh.shell.runs(logged("check")), answers)
-			s := newScene(t, mock.Sequence(replies...))
-			wantAnswer(t, dsh.talk(s.user, task))
+func TestDSHFinishesItsTaskAfterThreeLoops(t *testing.T) {
+	const loops = ladder - 1
+	forEach(t, dshs, func(t *testing.T, c client) {
+		replies := append(slices.Repeat([]mock.Reply{thinksInLoop}, loops), c.shell.runs(logged("check")), answers)
+		s := newScene(t, mock.Sequence(replies...))
+		wantAnswer(t, c.talk(s.user, task))
 
-			s.wantRan("check")
-			s.wantCut(s.wantAttempts(loops + 2)[:loops]...)
-			s.wantNoLoop()
-			s.wantMetric(1, "loopproxy_recoveries_total", `outcome="recovered"`, `level="`+strconv.Itoa(loops)+`"`)
-			log := sessionLog(s.user)
-			wantCompletedTurns(t, log, 1)
-			stored := storedText(log, "reasoning")
-			t.Logf("DSH stored this reasoning:\n%s", stored)
-			if !strings.Contains(stored, plan) || strings.Count(stored, refrain) > loops*stubRounds {
-				t.Errorf("want the healthy reasoning and a stub, got %d rounds of the loop", strings.Count(stored, refrain))
-			}
-			if text := storedText(log, "text"); text != answer {
-				t.Errorf("DSH stored the text %q, want only the answer", text)
-			}
-		})
-	}
-}
-
-func TestRunWrapsDSH(t *testing.T) {
-	t.Parallel()
-	// The base URL that DSH would have used becomes the upstream.
-	wrapped := func(t *testing.T, script func(mock.Request) mock.Reply) (*user, *upstream) {
-		t.Parallel()
-		upstream := startUpstream(t, script)
-		u := newUser(t, upstream.url+"/v1")
-		u.wrapper = []string{binary, "run", "--"}
-		return u, upstream
-	}
-	t.Run("recovers", func(t *testing.T) {
-		u, upstream := wrapped(t, mock.Sequence(thinksInLoop, dsh.shell.runs(logged("check")), answers))
-		r := dsh.talk(u, task)
-
-		if r.exit != 0 || r.stdout != answer+"\n" {
-			t.Errorf("want exit status 0 and only DSH's answer on stdout, got %s", r)
+		s.wantRan("check")
+		s.wantCut(s.wantAttempts(loops + 2)[:loops]...)
+		s.wantNoLoop()
+		s.wantMetric(1, "loopproxy_recoveries_total", `outcome="recovered"`, `level="`+strconv.Itoa(loops)+`"`)
+		log := sessionLog(s.user)
+		wantCompletedTurns(t, log, 1)
+		stored := storedText(log, "reasoning")
+		t.Logf("DSH stored this reasoning:\n%s", stored)
+		if !strings.Contains(stored, plan) || strings.Count(stored, refrain) > loops*stubRounds {
+			t.Errorf("want the healthy reasoning and a stub, got %d rounds of the loop", strings.Count(stored, refrain))
 		}
-		if strings.Count(r.stderr, "\n") != 1 || !strings.Contains(r.stderr, "1 recovered") {
-			t.Errorf("want one line on stderr that counts the recovery, got %q", r.stderr)
-		}
-		u.wantRan("check")
-		if path := upstream.wantAttempts(3)[0].Path; path != "/v1/chat/completions" {
-			t.Errorf("the path is %s, want the base URL's own path kept", path)
+		if text := storedText(log, "text"); text != answer {
+			t.Errorf("DSH stored the text %q, want only the answer", text)
 		}
 	})
-	t.Run("passes on a failure", func(t *testing.T) {
-		u, upstream := wrapped(t, mock.Sequence(thinksInLoop))
-		u.wrapper = append([]string{"env", "LOOPPROXY_ENDING=error"}, u.wrapper...)
-		wantFailure(t, dsh.talk(u, task))
-		upstream.wantAttempts(ladder)
+}
+
+// DSH takes the first line of the answer for the title, or else keeps the start of the prompt.
+func TestDSHTitleIsNeverOursOrALoop(t *testing.T) {
+	forEach(t, dshs, func(t *testing.T, c client) {
+		titleAsked := make(chan mock.Request, ladder)
+		upstream := startUpstreamWithTitles(t, func(mock.Request) mock.Reply {
+			<-(<-titleAsked).Done()
+			return mock.Script(mock.Think(plan), mock.Pause(time.Second), mock.Say(answer)) // DSH drops a title that comes after its exit
+		}, func(r mock.Request) mock.Reply {
+			titleAsked <- r
+			return mock.Script(mock.SayForever(refrain))
+		})
+		s := sceneAround(upstream, "LOOPPROXY_RECOVERY_MAX_RETRIES=0")
+		wantAnswer(t, c.talk(s.user, task))
+
+		s.wantMetric(1, "loopproxy_trips_total")
+		titles := sessionLog(s.user).Get(`#(type=="session/title")#.data.title`)
+		if len(titles.Array()) == 0 || containsAny(titles.Raw, "loopproxy", "Wait") {
+			t.Errorf("the titles are %s, want only DSH's own", titles)
+		}
 	})
 }

@@ -46,7 +46,9 @@ func prepare(dir string) error {
 	if err := os.CopyFS(scripts, os.DirFS("clients")); err != nil {
 		return err
 	}
-	return os.Symlink(filepath.Join(installed, "node_modules"), installedPath(""))
+	return errors.Join(
+		os.Symlink(filepath.Join(installed, "node_modules"), installedPath("")),
+		os.Symlink(filepath.Join(installed, "pypi", "packages"), filepath.Join(scripts, "pypi")))
 }
 
 // installedPath locates a file of an installed npm package.

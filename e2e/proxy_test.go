@@ -27,9 +27,12 @@ type scene struct {
 
 // newScene starts all three. Settings are environment variables of the proxy.
 func newScene(t *testing.T, script func(mock.Request) mock.Reply, settings ...string) scene {
-	upstream := startUpstream(t, script)
-	proxy := startProxy(t, upstream.url, settings)
-	return scene{newUser(t, proxy.url), upstream, proxy}
+	return sceneAround(startUpstream(t, script), settings...)
+}
+
+func sceneAround(upstream *upstream, settings ...string) scene {
+	proxy := startProxy(upstream.t, upstream.url, settings)
+	return scene{newUser(upstream.t, proxy.url), upstream, proxy}
 }
 
 // proxy is a running loopproxy process.

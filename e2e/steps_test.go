@@ -33,7 +33,7 @@ func TestRepeatedStepsAreNudged(t *testing.T) {
 		if first := slices.IndexFunc(attempts, func(r mock.Request) bool { return holds(r, stepNudge) }); first != nudgeAfter {
 			t.Errorf("the first nudge came after %d steps, want %d", first, nudgeAfter)
 		}
-		if c.name == dsh.name && !holds(attempts[nudgeAfter-1], dshReminder) {
+		if c.isDSH() && !holds(attempts[nudgeAfter-1], dshReminder) {
 			t.Error("DSH injected no reminder between the steps, so this no longer tests that")
 		}
 		s.wantMetric(1, "loopproxy_step_loops_total", `action="nudged"`)

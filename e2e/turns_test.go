@@ -57,6 +57,7 @@ func TestHealthyTurn(t *testing.T) {
 		}
 		s.wantMetric(0, "loopproxy_trips_total")
 		s.wantMetric(0, "loopproxy_unguarded_total")
+		s.wantKnownAs(c)
 	})
 }
 
@@ -131,7 +132,7 @@ func TestConversationGoesOnAfterANotice(t *testing.T) {
 // With holding off, half a call reaches the client, which must not run it.
 func TestForwardedHalfCallIsNotRun(t *testing.T) {
 	// Two of them fail the turn, and two tell the model that its call was invalid.
-	attempts := map[string]int{dsh.name: 1, codex.name: 1, claudeCode.name: 2, opencode.name: 2}
+	attempts := map[string]int{dshRC8.name: 1, dsh.name: 1, codex.name: 1, claudeCode.name: 2, opencode.name: 2}
 	forEach(t, agents, func(t *testing.T, c client) {
 		s := newScene(t, mock.Sequence(mock.Script(mock.Think(plan), c.shell.endlessCall(logged("cut"))), answers), "LOOPPROXY_HOLD_MAX=0")
 		c.talk(s.user, task)

@@ -3,11 +3,14 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
+	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/tidwall/sjson"
 
 	"loopproxy/internal/mock"
 )
@@ -59,9 +62,16 @@ type upstream struct {
 }
 
 func startUpstream(t *testing.T, script func(mock.Request) mock.Reply) *upstream {
+	return startUpstreamWithTitles(t, script, mock.Sequence(mock.Script(mock.Say("A title"))))
+}
+
+func startUpstreamWithTitles(t *testing.T, script, titles func(mock.Request) mock.Reply) *upstream {
 	server := mock.New(func(r mock.Request) mock.Reply {
-		if !isAttempt(r) {
-			return mock.Script(mock.Say("A title"))
+		switch {
+		case r.Dialect == "":
+			return mock.Failure(http.StatusNotFound, "Not Found")
+		case asksForTitle(r):
+			return titles(r)
 		}
 		return script(r)
 	})
@@ -77,11 +87,23 @@ func startUpstream(t *testing.T, script func(mock.Request) mock.Reply) *upstream
 	return &upstream{t: t, url: listener.URL, server: server}
 }
 
-func isAttempt(r mock.Request) bool {
-	return r.Dialect != "" && !holds(r, "Generate the session title") && !holds(r, "You are a title generator")
+func isAttempt(r mock.Request) bool { return r.Dialect != "" && !asksForTitle(r) }
+
+// asksForTitle knows the agents' prompts by other words than the proxy does.
+func asksForTitle(r mock.Request) bool {
+	return containsAny(forModel(r),
+		"Generate the session title",                  // DSH
+		"Write the title in the predominant language", // Claude Code
+		"You output ONLY a thread title")              // opencode
 }
 
-func holds(r mock.Request, text string) bool { return bytes.Contains(r.Body, []byte(text)) }
+// forModel is a request's body without the copy of DSH's session log, which no model reads.
+func forModel(r mock.Request) string {
+	body, _ := sjson.Delete(string(r.Body), "dsh_session_log") // it fails only on a bad path
+	return body
+}
+
+func holds(r mock.Request, text string) bool { return strings.Contains(forModel(r), text) }
 
 // attempts returns the model calls so far, titles apart.
 func (u *upstream) attempts() []mock.Request {
@@ -115,7 +137,7 @@ func (u *upstream) wantNoLoop() {
 	u.t.Helper()
 	for _, r := range u.attempts() {
 		if holds(r, refrain+refrain) {
-			u.t.Errorf("request %d holds %d rounds of the loop", r.N, bytes.Count(r.Body, []byte(refrain)))
+			u.t.Errorf("request %d holds %d rounds of the loop", r.N, strings.Count(forModel(r), refrain))
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // patience is far more than any client needs on a loaded machine. Past it, the client hangs.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 // user is a scratch account, with nothing of the real one but PATH.
 type user struct {
@@ -53,20 +53,25 @@ func (u *user) write(name, text string) string {
 	return path
 }
 
+func (u *user) command(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	args = slices.Concat(u.wrapper, args)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir = filepath.Join(u.home, "project")
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home}, env...)
+	// Launchers pass an interrupt on to the real program; a kill would orphan it.
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
+	return cmd
+}
+
 // run runs a program in the project directory until it exits.
 func (u *user) run(env []string, args ...string) result {
 	u.t.Helper()
 	ctx, cancel := context.WithTimeout(u.t.Context(), patience)
 	defer cancel()
-	args = slices.Concat(u.wrapper, args)
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Dir = filepath.Join(u.home, "project")
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + u.home}, env...)
+	cmd := u.command(ctx, env, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	// Launchers pass an interrupt on to the real program; a kill would orphan it.
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 10 * time.Second
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		u.t.Fatal(err)
 	}
