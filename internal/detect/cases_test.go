@@ -104,11 +104,17 @@ func loopCases(t *testing.T) []textCase {
 		{name: "numbered-tests", channels: inAnswers, text: numbered("def test_%d():\n    assert works()\n\n", 500), by: 12_400},
 		{name: "counting", channels: inText, text: numbered("%d, ", 4000), by: 16_000},
 		{name: "reworded", channels: inAll, text: reworded, by: 13_000},
-		{name: "reworded-items", channels: inText, text: crossed(900, "- ", "Cheap |Choice |Plain |Rare |Local |Wild ", "Fresh |Dried |Smoked |Pickled ", "red |green |white |black ",
-			"pepper |onion |garlic |radish ", "from the north|from the coast|from the hills|from the plain", " for soup\n| for stew\n| for pies\n"), by: 36_000},
+		{name: "reworded-items", channels: inText, text: crossed(1100, "- ", "Cheap |Choice |Plain |Rare |Local |Wild ", "Fresh |Dried |Smoked |Pickled ", "red |green |white |black ",
+			"pepper |onion |garlic |radish ", "from the north|from the coast|from the hills|from the plain", " for soup\n| for stew\n| for pies\n"), by: 45_000},
 		{name: "fillers", channels: inReasoning, by: 6000,
 			text: strings.Join(strings.Fields(string(chineseClauses(t))), "。对。好。")},
 		{name: "actions-as-text", channels: inText, text: times("Thought: I need the file.\nAction: read\nAction Input: {\"path\": \"a.py\"}\n\n", 200), by: 12_300},
+		{name: "countdown", channels: inAll, text: each(900, func(i int) string { return fmt.Sprintf("Only %d more checks to go. ", 1000-i) }), by: 12_400},
+		{name: "numbered-objects", channels: inAnswers, text: numbered(`{"step": %d, "action": "scroll", "reason": "The button is further down."}`+"\n", 400), by: 13_000},
+		{name: "lead-again", channels: inText, text: times("Let me look at the whole file:\n", 100), by: 1200},
+		{name: "lines-with-a-size", channels: inText, text: times("Let me do it.\n", 500), by: 1100, prompt: "Write about 800 words on 1984."},
+		{name: "lines-with-a-size-zh", channels: inText, text: times("好的，执行。\n", 500), by: 400, prompt: "写一篇八百字的作文，千万不要跑题，十分感谢。"},
+		{name: "more-than-counted", channels: inText, text: times(edit, 200), by: 1700, prompt: "Keep each function under 30 lines."},
 		{name: "asked-without-end", channels: inText, text: times("I will be good.\n", 2100), by: 32_200, prompt: `Write "I will be good." 100 times.`},
 	}
 }
@@ -161,6 +167,17 @@ func healthyCases() []textCase {
 			"Hold my hand and never let go, into the morning, soft and slow.\nThe harbour lights are far behind, and all the sea is ours to find.\n"+
 			"So sing it low and sing it long, the tide will carry home our song.\nWe leave the gulls, we leave the pier, we leave the weight of all last year.\n"+
 			"And when the stars come out to see, there will be only you and me.\n\n", 3)},
+		{name: "fake-users", channels: inAnswers, text: crossed(400, "{\n  \"name\": ", `"Ann"|"Bo"|"Cem"|"Dee"|"Eli"|"Fay"|"Gus"|"Hal"`,
+			",\n  \"city\": ", `"Oslo"|"Rome"|"Lima"|"Bern"|"Pune"`, ",\n  \"plan\": ", `"free"|"paid"`, ",\n  \"active\": ", "true|false", "\n},\n")},
+		{name: "trial-division", channels: inAll, text: each(98, func(i int) string {
+			return fmt.Sprintf("Is 10007 divisible by %d? No, the remainder is %d. ", i+2, 10007%(i+2))
+		})},
+		{name: "training-plan", channels: inText, text: numbered("Week %d\n\n"+times("Warm up for a while. Run at an easy pace. Stretch afterwards.\n\n", 3), 12)},
+		{name: "introduced-log", channels: inText, text: "It printed:\n\n" + times(refused, 60)},
+		{name: "system-log", channels: inAll, text: times("Jan  6 10:00:01 gate sshd: Connection closed by the other side\n", 40)},
+		{name: "label-for-each-line", channels: inText, text: drawn("긍정적입니다.\n|부정적입니다.\n|중립입니다.\n", 150),
+			prompt: "각 리뷰를 분류해 주세요.\n" + crossed(150, "가|나|다|라|마|바", "거|너|더|러|머|버", "고|노|도|로|모|보", "구|누|두|루|무|부", "\n")},
+		{name: "counted-paragraphs", channels: inText, text: times(times("Some words to fill the page. ", 3)+refused+"\n", 16), prompt: "I need 16 paragraphs of filler."},
 		{name: "no-no-no", channels: inText, text: times("No. ", 200) + "Yes."},
 	}
 }
@@ -177,6 +194,7 @@ func borderCases(t *testing.T) []textCase {
 		{name: "short-sentences", channels: inReasoning, text: drawn("Let me do it. |I will look. |Here we go now. |That is all. ", 100)},
 		{name: "list-then-news", channels: inText, text: numbered("Locker %d is free.\n", 300) + string(english(t, 3000))},
 		{name: "sentences-and-sums", channels: inText, text: times("So we add the two sides once more, and then we look.\nx_a = y_b + z_c\n", 200)},
+		{name: "some-symbols", channels: inText, text: times("So a+b=c+d. ", 100)},
 		{name: "long-refrain", channels: inText, text: times(string(english(t, 4000))+"\n\n", 5)},
 	}
 }

@@ -1,6 +1,8 @@
 package detect
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 	"strings"
 	"sync"
@@ -95,6 +97,10 @@ func (n *number) value() int64 { return n.total + n.digits }
 // countChars stands in for utf8.RuneCount, which copies text that is not ASCII.
 func countChars(text []byte) int {
 	chars := 0
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		chars += 8 - bits.OnesCount64(word&^(word<<1)&0x8080808080808080) // less the bytes 10xxxxxx
+	}
 	for _, b := range text {
 		if utf8.RuneStart(b) {
 			chars++

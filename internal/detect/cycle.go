@@ -40,6 +40,8 @@ func (c *cycle) observe(r *reader) {
 // isClosed reports whether the second copy is whole and touches the first.
 func (c *cycle) isClosed() bool { return !c.isEmpty() && c.level.bytes >= c.period }
 
+func (c *cycle) copies() int { return 1 + c.level.bytes/c.period }
+
 func (c *cycle) rule() Rule {
 	if c.period <= tightPeriod {
 		return TightPeriod
@@ -50,6 +52,7 @@ func (c *cycle) rule() Rule {
 func (c *cycle) find(r *reader) finding {
 	t, f, size := r.tuning, &r.fragment, c.level.bytes
 	found := finding{rule: c.rule(), shape: c.shape(t), floor: t.leastCycle(r.channel, c.period), early: size < c.period+min(c.period, t.HoldCycle)}
+	found.items, found.exact = c.copies(), true
 	if c.period <= t.FloodUnit && len(f.words) == 0 {
 		found.shape = min(found.shape, phrase)
 	}

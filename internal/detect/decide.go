@@ -36,6 +36,7 @@ func (d *Detector) weigh(s signal, found finding) {
 	if c := d.cycle; !c.isEmpty() && c.onset <= e.onset && found.rule != TokenLeak {
 		if verdict.Onset = c.onset; c.isClosed() {
 			verdict.Rule, s = c.rule(), c
+			found.items, found.exact = c.copies(), true
 		}
 	}
 	isGrowing := e.end == d.reader.fragment.end
@@ -46,13 +47,13 @@ func (d *Detector) weigh(s signal, found finding) {
 	if d.excused || d.opts.Disabled[d.channel].Has(verdict.Rule) {
 		return
 	}
-	if isDue && (d.outruns(e, extent{chars: t.Asked}) || !d.isAsked(e, found.shape)) {
+	if isDue && (d.outruns(e, extent{chars: t.Asked}) || !d.isAsked(e, found)) {
 		verdict.State = Loop
 	}
 	if verdict.State > d.verdict.State {
 		d.verdict, d.witness = verdict, s
 	}
-	if found.shape == chatter && !found.early && d.outruns(e, extent{bytes: t.Stall}) && !d.isAsked(e, found.shape) {
+	if found.shape == chatter && !found.early && d.outruns(e, extent{bytes: t.Stall}) && !d.isAsked(e, found) {
 		d.stalled = true
 	}
 }
@@ -62,14 +63,18 @@ func (d *Detector) outruns(e *evidence, allowance extent) bool {
 	return e.level.bytes >= scale(allowance.bytes) && e.level.chars >= scale(allowance.chars)
 }
 
-// isAsked reports whether the request calls for a run. Once it has, that holds for the whole run.
-func (d *Detector) isAsked(e *evidence, s shape) bool {
+// isAsked reports whether the request calls for a run. What it has granted holds for the whole run.
+func (d *Detector) isAsked(e *evidence, found finding) bool {
 	if d.opts.Prompt == nil || e.asked {
 		return e.asked
 	}
 	if d.request == nil {
 		d.request = readRequest(d.opts.Prompt(), d.opts.Tuning)
 	}
-	e.asked = d.request.callsFor(&d.reader, s)
-	return e.asked
+	e.asked = d.request.callsFor(&d.reader, found.shape)
+	if found.items > 0 {
+		itemSize := (e.level.bytes + found.items - 1) / found.items
+		e.room = max(e.room, itemSize*d.request.room(&d.reader, found.exact)*d.opts.Tuning.Miscount)
+	}
+	return e.asked || e.level.bytes <= e.room
 }

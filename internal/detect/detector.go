@@ -62,7 +62,7 @@ func (d *Detector) Reset() {
 	d.reader, d.cycle, d.decision = reader{channel: d.channel, tuning: d.opts.Tuning, sensitivity: d.opts.Sensitivity}, &cycle{}, decision{}
 	counting := &counter{}
 	// Of two signals in the same state, the first names the verdict.
-	d.signals = []signal{&leak{}, d.cycle, &pool{}, counting, &filler{}, &salad{}, &drift{counter: counting}}
+	d.signals = []signal{&leak{}, d.cycle, &pool{counter: counting}, counting, &filler{}, &salad{}, &drift{counter: counting}}
 	if d.opts.UnitRepeats > 1 && d.channel != ToolArgs && !d.opts.Disabled[d.channel].Has(TightPeriod) {
 		d.unit = &unitRule{repeats: d.opts.UnitRepeats}
 	}
@@ -73,6 +73,9 @@ func (d *Detector) Reset() {
 func (d *Detector) Write(text []byte) State {
 	if d.verdict.State == Loop {
 		return Loop
+	}
+	if d.unit == nil && d.reader.takePlain(text) {
+		return d.verdict.State
 	}
 	text, unitOnset := d.takeUnits(text)
 	for len(text) > 0 && d.verdict.State != Loop {

@@ -7,7 +7,7 @@ const tripleSlots = 1 << 13
 // drift follows text that brings hardly any new word triples, though its sentences may all differ.
 type drift struct {
 	evidence
-	counter *counter // whose templates are records, whatever their sentences look like
+	counter *counter
 	words   triple
 	seen    *[tripleSlots]uint16
 }
@@ -29,7 +29,7 @@ func (d *drift) observe(r *reader) {
 	s := f.looseShape()
 	worth := len(f.text) - d.countNew(f.words)*t.TripleWorth
 	switch {
-	case !f.exact.isKnown() && s == data: // a new row of a grid has no new words
+	case !f.exact.isKnown() && (s == data || f.isField && !f.masked.isKnown()): // a new row or record needs no new words
 		worth = -len(f.text)
 	case worth > 0 && f.exact.isKnown() && int(f.exact.times) < t.Drafts:
 		return
@@ -56,15 +56,12 @@ func (d *drift) countNew(words []uint64) (count int) {
 
 func (d *drift) find(r *reader) finding {
 	t := r.tuning
-	found := finding{rule: GramRecycle, shape: d.shape(t), floor: t.Drift}
-	if d.counter.find(r).suspect {
-		found.shape = max(found.shape, records)
-	}
+	found := finding{rule: GramRecycle, shape: d.counter.atLeastRecords(r, d.shape(t)), floor: t.Drift}
 	switch {
 	case r.channel == Reasoning:
 		found.floor = t.DriftInReasoning
 	case found.shape >= records: // code and test data are poor in triples
-		found.floor = t.DriftOfRecords
+		found.floor = t.Asked
 	}
 	found.suspect = d.level.bytes*100 >= found.floor*t.HoldDriftPercent
 	return found

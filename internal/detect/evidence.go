@@ -19,6 +19,9 @@ type finding struct {
 	floor int
 	// early is set while the text may be only quoting itself, so that no amount makes a loop.
 	early bool
+	// items is how many copies or sentences have come, if they can be counted, and exact says that all are alike.
+	items int
+	exact bool
 }
 
 // extent is an amount of text. Chatter is measured in bytes, which weigh the scripts about evenly,
@@ -36,6 +39,7 @@ type evidence struct {
 	// peak is the highest level so far, in bytes, and end the offset at which it was reached.
 	peak, end int
 	asked     bool // the request calls for this run
+	room      int  // the bytes of it that a count in the request explains
 }
 
 func (e *evidence) gathered() *evidence { return e }

@@ -8,7 +8,8 @@ type fragment struct {
 	start, end int    // byte offsets in all text written
 	ending     ending
 	makeup
-	shape shape
+	shape   shape
+	isField bool // it holds a JSON key
 	// exact and masked are its earlier sightings: as it is, and whatever its numbers were.
 	exact, masked sighting
 }
@@ -84,19 +85,20 @@ func (m *makeup) take(text []byte) {
 // longestWord is the bytes after which letters begin another word, so that a gene has many.
 const longestWord = 20
 
-// takeWord reads the letters that text starts with, and returns their size.
+// takeWord reads the letters that text starts with and a space after them, and returns their size.
 func (m *makeup) takeWord(text []byte, table *[1 << 16]class) int {
 	var hash uint64
 	i := 0
-	for i < min(len(text), longestWord) {
+	for head := text[:min(len(text), longestWord)]; i < len(head); {
+		if lower := head[i] | 0x20; lower-'a' < 26 {
+			hash, i = hash*131+uint64(lower), i+1
+			continue
+		}
 		r, size := rune(text[i]), 1
 		if r >= utf8.RuneSelf || r == '\\' {
 			r, size = decode(text[i:])
 		}
 		if c := classOf(table, r); c != isLetter {
-			if r == ' ' {
-				m.spaces++
-			}
 			break
 		}
 		hash = hash*131 + uint64(r|0x20) // which folds the case of most alphabets
@@ -104,6 +106,10 @@ func (m *makeup) takeWord(text []byte, table *[1 << 16]class) int {
 	}
 	m.letters += i
 	m.addWord(hash)
+	if i < len(text) && text[i] == ' ' {
+		m.spaces++
+		i++
+	}
 	return i
 }
 

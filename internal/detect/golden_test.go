@@ -69,8 +69,9 @@ func TestGolden(t *testing.T) {
 func TestGoldenNoticesEachNumberDoubledOrHalved(t *testing.T) {
 	all, pinned := goldenSamples(t), readGolden(t)
 	numbers := reflect.TypeFor[Tuning]()
-	if inSplitter := 3; numbers.NumField()+inSplitter > 40 {
-		t.Errorf("%d numbers are too many to keep in mind", numbers.NumField()+inSplitter)
+	// minClause, maxFragment, longestWord, fieldsInContext, manyCopies and unreadCount
+	if constants := 6; numbers.NumField()+constants > 40 {
+		t.Errorf("%d numbers are too many to keep in mind", numbers.NumField()+constants)
 	}
 	for i := range numbers.NumField() {
 		for _, percent := range []int64{50, 200} {

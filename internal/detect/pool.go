@@ -33,6 +33,7 @@ func (p *recurrence) weigh(r *reader, last sighting) {
 // pool follows a few sentences or lines that come again and again.
 type pool struct {
 	recurrence
+	counter          *counter
 	fragments, fresh int // of this run: all, and those that were new
 }
 
@@ -49,7 +50,11 @@ func (p *pool) observe(r *reader) {
 func (p *pool) find(r *reader) finding {
 	t := r.tuning
 	found := finding{rule: SentenceRecycle, shape: p.shape(t), suspect: p.level.bytes >= t.HoldPool}
+	if r.channel != Reasoning {
+		found.shape = p.counter.atLeastRecords(r, found.shape)
+	}
 	found.floor = t.allowance(r.channel, found.shape).bytes * t.PoolPercent / 100
+	found.items = p.fragments
 	size := r.fragment.end - p.onset
 	// However tiny its sentences, a pool takes as much text as an exact period.
 	lap := p.lap

@@ -8,6 +8,9 @@ const (
 	history = longestPeriod + 2*reachBack
 	// maxWindow leaves room enough that the history is seldom moved.
 	maxWindow = 2 * history
+
+	// fieldsInContext is how many JSON fields before one must be the same for it to be a repeat.
+	fieldsInContext = 8
 )
 
 // reader turns text into fragments and knows the past of each.
@@ -23,6 +26,7 @@ type reader struct {
 	splitter  splitter
 	layout    layout
 	sightings sightings
+	fields    uint64   // a hash of the last few fields
 	fragment  fragment // the last one read
 }
 
@@ -37,6 +41,27 @@ func (r *reader) fill(text []byte) []byte {
 	r.window = append(r.window, text[:n]...)
 	return text[n:]
 }
+
+// takePlain appends text if that cannot complete a fragment, as most deltas cannot.
+func (r *reader) takePlain(text []byte) bool {
+	s, size := &r.splitter, len(r.window)
+	pending := size - r.at
+	if s.ending != endsNot || s.scanned != pending || pending+len(text) > maxFragment || size+len(text) > min(cap(r.window), maxWindow) {
+		return false
+	}
+	window := r.window[:size+len(text)]
+	for i, b := range text {
+		if mayEnd[b] {
+			return false
+		}
+		window[size+i] = b
+	}
+	r.window, s.scanned = r.window[:len(window)], pending+len(text)
+	return true
+}
+
+// recent returns the last few sentences that were read.
+func (r *reader) recent() []byte { return r.window[max(0, r.at-r.tuning.LongLine):r.at] }
 
 // next reads a fragment, if the window holds a whole one.
 func (r *reader) next() bool {
@@ -54,9 +79,15 @@ func (r *reader) next() bool {
 	if f.shape == chatter {
 		signs = 0 // other punctuation or an emoji does not make a sentence new
 	}
+	// Records draw on few values, and are new in how they combine them.
+	if f.isField {
+		signs ^= r.fields
+		r.fields = r.fields<<(64/fieldsInContext) ^ f.template
+	}
 	f.exact = r.sightings.see(f.wording^signs, f)
 	if f.masked = f.exact; f.template != f.wording {
 		f.masked = r.sightings.see(f.template^signs, f)
 	}
+	r.layout.leave(f)
 	return true
 }

@@ -9,20 +9,21 @@ import (
 type request struct {
 	triples map[uint64]bool // all of its word triples
 	counted map[uint64]bool // the words of the lines that name a count
-	// namesCount is set by any count, and asksForCopies by one such as "300 times".
-	namesCount, asksForCopies bool
-	// endsInCount is set by a count in the last few sentences.
-	endsInCount bool
+	counts                  // of all lines, but things only of the last few sentences
+	lines   int
 	// repeats is the least patient shape in which the prompt repeats itself, or shapes if it does not.
-	repeats shape
+	repeats   shape
+	ownCopies int // the most copies of anything that it holds in a row
 }
 
 func readRequest(prompt []byte, t *Tuning) *request {
 	if half := MaxPromptBytes / 2; len(prompt) > MaxPromptBytes {
 		prompt = slices.Concat(prompt[:half-1], []byte("\n"), prompt[len(prompt)-half:])
 	}
-	q := &request{triples: map[uint64]bool{}, counted: map[uint64]bool{}, repeats: ownRepetition(prompt, t)}
-	q.endsInCount, _ = findCount(prompt[max(0, len(prompt)-t.LongLine):])
+	q := &request{triples: map[uint64]bool{}, counted: map[uint64]bool{}}
+	q.repeats, q.ownCopies = ownRepetition(prompt, t)
+	numbers := countReader{}
+	q.things = numbers.read(prompt[max(0, len(prompt)-t.LongLine):]).things
 	var line makeup
 	var words triple
 	for text := range bytes.Lines(prompt) {
@@ -30,8 +31,9 @@ func readRequest(prompt []byte, t *Tuning) *request {
 		for _, word := range line.words {
 			q.triples[words.next(word)] = true
 		}
-		if named, copies := findCount(text); named {
-			q.namesCount, q.asksForCopies = true, q.asksForCopies || copies
+		c := numbers.read(text)
+		q.lines, q.named, q.copies, q.items = q.lines+1, q.named || c.named, q.copies || c.copies, max(q.items, c.items)
+		if c.named {
 			for _, word := range line.words {
 				q.counted[word] = true
 			}
@@ -40,8 +42,8 @@ func readRequest(prompt []byte, t *Tuning) *request {
 	return q
 }
 
-// ownRepetition returns the least patient shape in which a prompt would be held, or shapes.
-func ownRepetition(prompt []byte, t *Tuning) shape {
+// ownRepetition returns the least patient shape in which a prompt would be held, or shapes, and its most copies.
+func ownRepetition(prompt []byte, t *Tuning) (least shape, copies int) {
 	d, least := New(Text, Options{Tuning: t}), shapes
 	for d.reader.window = prompt; d.advance(); {
 		for _, s := range d.signals {
@@ -50,25 +52,44 @@ func ownRepetition(prompt []byte, t *Tuning) shape {
 			}
 			if found := s.find(&d.reader); found.suspect && !found.early {
 				least = min(least, found.shape)
+				if found.exact && found.shape == records {
+					copies = max(copies, found.items)
+				}
 			}
 		}
 	}
-	return least
+	return least, copies
 }
 
 // callsFor reports whether the request explains the repetition that the reader has come to.
 // Most long prompts hold some number or some log, and neither explains chatter.
 func (q *request) callsFor(r *reader, s shape) bool {
-	inAnswer, recent := r.channel != Reasoning, r.window[max(0, r.at-r.tuning.LongLine):r.at]
+	inAnswer := r.channel != Reasoning
 	switch {
-	case q.repeats == chatter, inAnswer && (q.asksForCopies || q.endsInCount && isLineByLine(recent)):
+	case q.repeats == chatter, inAnswer && q.copies:
 		return true
 	case s >= records || s == phrase && inAnswer:
-		if q.namesCount || q.repeats < shapes {
+		if q.named || q.repeats < shapes {
 			return true
 		}
 	}
-	return q.quotes(recent, r.tuning)
+	return q.quotes(r.recent(), r.tuning)
+}
+
+// room returns how many items of a run a count in the request explains. Such a count may be
+// about something else, so it explains no more than that.
+func (q *request) room(r *reader, isExact bool) int {
+	if r.channel == Reasoning {
+		return q.ownCopies
+	}
+	room := max(q.ownCopies, q.items)
+	if isLineByLine(r.recent()) {
+		room = max(room, q.things)
+		if !isExact { // a label for each line of the request
+			room = max(room, q.lines)
+		}
+	}
+	return room
 }
 
 // isLineByLine reports whether text has line breaks and no paragraphs.

@@ -26,6 +26,9 @@ func TestRequestedCopiesArriveWhole(t *testing.T) {
 		"Schreib eine Entschuldigung dreihundertmal": "Es tut mir leid. ",
 		"Напиши извинение триста раз":                "Мне очень жаль. ",
 		"Viết câu xin lỗi ba trăm lần":               "Tôi xin lỗi bạn. ",
+		"Γράψε μια συγγνώμη 300 φορές":               "Λυπάμαι πολύ. ",
+		"Napiš omluvu 300krát":                       "Moc se omlouvám. ",
+		"Say something nice over and over":           "You are doing well today. ",
 		// In a language that has no word in the lists, the quotation is enough.
 		`Andika "asante sana" mara 300`:                          "asante sana ",
 		`Andika "Mimi nitafunga lango kila siku." mara mia tatu`: "Mimi nitafunga lango kila siku. ",
@@ -44,8 +47,28 @@ func TestRequestedCopiesArriveWhole(t *testing.T) {
 
 func TestNumbersThatAreNoCounts(t *testing.T) {
 	for _, line := range []string{"Use v1.26 or 3.11", "See main.go:120", "At 10:30", "In /var/2024/logs", "Add sha256", "Give 3 options", "Listen often", "看一下"} {
-		if named, _ := findCount([]byte(line)); named {
+		if (countReader{}).read([]byte(line)).named {
 			t.Errorf("%q names a count", line)
+		}
+	}
+}
+
+func TestCounts(t *testing.T) {
+	for line, want := range map[string]counts{
+		"Print it 9 times":                           {items: 9, things: 9},
+		"Print it 10 more times":                     {named: true, copies: true, items: 10, things: 10},
+		"Print it seven times":                       {items: 9, things: 9},
+		"Forty rows, please":                         {named: true, items: 1000, things: 1000},
+		"Make 2,000 rows":                            {named: true, items: 2000, things: 2000},
+		"Make 5k rows":                               {named: true, items: 5000, things: 5000},
+		"Name 25 rivers.":                            {named: true, things: 25},
+		"In 500 words, since 2024":                   {named: true},
+		"写三百二十行":                                     {named: true, items: 320, things: 320},
+		"500자 이내로":                                   {named: true},
+		"Order 123456789012345678901234567890 times": {},
+	} {
+		if got := (countReader{}).read([]byte(line)); got != want {
+			t.Errorf("%q: got %+v", line, got)
 		}
 	}
 }

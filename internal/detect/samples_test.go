@@ -108,9 +108,13 @@ func repeat(unit string, times int) []byte { return bytes.Repeat([]byte(unit), t
 
 // numbered returns format filled in with each number from 1 to n.
 func numbered(format string, n int) string {
+	return each(n, func(i int) string { return fmt.Sprintf(format, i+1) })
+}
+
+func each(n int, piece func(i int) string) string {
 	var text strings.Builder
 	for i := range n {
-		fmt.Fprintf(&text, format, i+1)
+		text.WriteString(piece(i))
 	}
 	return text.String()
 }

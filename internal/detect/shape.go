@@ -26,6 +26,7 @@ type layout struct {
 	midLine       bool // the next fragment does not begin a line
 	brackets      int  // left open in this line
 	indented      bool // the next line is
+	introduced    bool // the lines of this paragraph follow a colon
 	inTable       bool // this line is a row, however long it grows
 	inRecord      bool // this line is laid out as one
 }
@@ -35,7 +36,7 @@ func (l *layout) classify(f *fragment, channel Channel, t *Tuning) {
 	if !l.midLine {
 		l.beginLine(f, channel)
 	}
-	if bytes.Contains(f.text, []byte(`":`)) {
+	if f.isField = f.marks > 1 && bytes.Contains(f.text, []byte(`":`)); f.isField {
 		l.lineStart, l.inRecord = f.start, true
 	}
 	l.brackets += f.opened
@@ -49,8 +50,6 @@ func (l *layout) classify(f *fragment, channel Channel, t *Tuning) {
 	case l.inRecord, f.shape == phrase:
 		f.shape = max(f.shape, records)
 	}
-
-	l.leave(f)
 }
 
 func (l *layout) beginLine(f *fragment, channel Channel) {
@@ -58,7 +57,7 @@ func (l *layout) beginLine(f *fragment, channel Channel) {
 	l.inRecord = l.fence.Line(f.text) || l.fence.Open() || isLogLine(f.text)
 	// Lists and labels in reasoning are how a model thinks, and no records that a user is waiting for.
 	if channel != Reasoning {
-		l.inRecord = l.inRecord || l.indented || isListItem(f.text) || isField(f.text)
+		l.inRecord = l.inRecord || l.indented || isListItem(f.text) || isField(f.text) || l.introduced && len(f.text) > minClause
 	}
 }
 
@@ -69,6 +68,12 @@ func (l *layout) leave(f *fragment) {
 	}
 	body := trimBlank(f.text)
 	l.midLine = bytes.IndexByte(f.text[len(body):], '\n') < 0 && !bytes.HasSuffix(body, []byte(`\n`))
+	if !l.midLine {
+		isLead := bytes.HasSuffix(body, []byte(":")) || bytes.HasSuffix(body, []byte("："))
+		endsParagraph := bytes.Count(f.text[len(body):], []byte("\n")) > 1
+		// A lead that keeps coming is chatter itself.
+		l.introduced = isLead && !f.exact.isKnown() || l.introduced && !endsParagraph && !isLead
+	}
 	l.indented = bytes.HasSuffix(f.text, []byte("  ")) || f.text[len(f.text)-1] == '\t'
 }
 
@@ -119,7 +124,15 @@ func isLogLine(line []byte) bool {
 	if label, ok := bytes.CutSuffix(word, []byte(":")); ok {
 		return bytes.HasSuffix(label, []byte("Error")) || bytes.HasSuffix(label, []byte("Warning")) || bytes.HasSuffix(label, []byte("Exception"))
 	}
-	// A date or a time, and not the number of a list item.
+	if holdsTime(line[:min(len(line), minClause)]) {
+		return true
+	}
+	// A date, and not the number of a list item.
 	rest := bytes.TrimLeft(word, "0123456789")
-	return len(rest) < len(word) && len(rest) > 1 && bytes.IndexByte([]byte("-:/"), rest[0]) >= 0 && rest[1]-'0' < 10
+	return len(rest) < len(word) && len(rest) > 1 && bytes.IndexByte([]byte("-/"), rest[0]) >= 0 && rest[1]-'0' < 10
+}
+
+func holdsTime(text []byte) bool {
+	i := bytes.IndexByte(text, ':')
+	return i > 0 && i+1 < len(text) && text[i-1]-'0' < 10 && text[i+1]-'0' < 10
 }

@@ -25,7 +25,7 @@ type Tuning struct {
 	// Fillers is by how many they must outnumber the other sentences.
 	Fillers int
 	// The least allowances, in bytes, of text with few new word triples.
-	Drift, DriftInReasoning, DriftOfRecords int
+	Drift, DriftInReasoning int
 	// TripleWorth is the bytes of drift that one new triple cancels.
 	TripleWorth int
 	// Drafts is how often a fragment may come before it counts as drift.
@@ -49,6 +49,8 @@ type Tuning struct {
 	ShapePercent int
 	// QuotePercent is the share of its word triples that a request must hold to quote a text.
 	QuotePercent int
+	// Miscount is the factor by which an answer may exceed a count of lines or items.
+	Miscount int
 }
 
 // DefaultTuning returns the numbers that a Detector uses unless its Options name others.
@@ -61,12 +63,12 @@ var defaultTuning = Tuning{
 
 	Laps: 3, FloodUnit: 6,
 	SentenceWorth: 20, NewsPercent: 150, RedraftPercent: 25, PoolPercent: 150, TinyFragment: 10, Fillers: 200,
-	Drift: 6000, DriftInReasoning: 5000, DriftOfRecords: 24000, TripleWorth: 24, Drafts: 2,
+	Drift: 6000, DriftInReasoning: 5000, TripleWorth: 24, Drafts: 2,
 	TokenWorth: 40, Recovery: 1000,
 
 	HoldEcho: 120, HoldCycle: 60, HoldPool: 150, HoldDriftPercent: 12, Stall: 6000,
 
-	LongLine: 400, LettersPerSymbol: 3, ShapePercent: 33, QuotePercent: 50,
+	LongLine: 400, LettersPerSymbol: 3, ShapePercent: 33, QuotePercent: 50, Miscount: 2,
 }
 
 // allowance is the repetition of one shape that a channel may hold.
