@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"loopproxy/internal/observe"
+	"loopproxy/internal/receipt"
 )
 
-// recorder is a proxy.Reporter that keeps a line for each report.
+// recorder is an observer that keeps each finished receipt, and a line for each thing that it says.
 type recorder struct {
-	// then, if set, runs after each report.
+	// then, if set, runs after each line.
 	then func(kind string)
 
-	mu    sync.Mutex
-	lines map[string][]string
+	mu       sync.Mutex
+	lines    map[string][]string
+	receipts []receipt.Receipt
 }
 
 func (r *recorder) add(kind string, fields ...any) {
@@ -24,7 +24,7 @@ func (r *recorder) add(kind string, fields ...any) {
 	if r.lines == nil {
 		r.lines = map[string][]string{}
 	}
-	r.lines[kind] = append(r.lines[kind], strings.TrimSpace(fmt.Sprintln(fields...)))
+	r.lines[kind] = append(r.lines[kind], strings.Join(strings.Fields(fmt.Sprintln(fields...)), " "))
 	r.mu.Unlock()
 	if r.then != nil {
 		r.then(kind)
@@ -37,31 +37,50 @@ func (r *recorder) of(kind string) []string {
 	return slices.Clone(r.lines[kind])
 }
 
-func (r *recorder) StreamOpened() { r.add("stream", "opened") }
-func (r *recorder) StreamClosed() { r.add("stream", "closed") }
-func (r *recorder) Request(request observe.Request) {
-	r.add("request", request.Dialect, request.Status)
-}
-func (r *recorder) Unguarded(reason string)              { r.add("unguarded", reason) }
-func (r *recorder) Hold(outcome string, _ time.Duration) { r.add("hold", outcome) }
-func (r *recorder) UpstreamError(kind string, _ error)   { r.add("upstream", kind) }
-func (r *recorder) Refused(reason string)                { r.add("refused", reason) }
-func (r *recorder) FirstEvent(time.Duration)             { r.add("first event") }
-func (r *recorder) Fault(where string, recovered any)    { r.add("fault", where, recovered) }
-
-func (r *recorder) StepLoop(action string, repeats int, _ string) { r.add("steps", action, repeats) }
-
-func (r *recorder) Recovery(_ observe.TripID, level, outcome, _ string) {
-	r.add("recovery", level, outcome)
-}
-
-func (r *recorder) Trip(trip observe.Trip) observe.TripID {
-	r.add("trip", trip.Fuse, trip.Channel, trip.Action)
-	return 1
-}
-
-func (r *recorder) Scrubs(kind string, n int) {
-	if n > 0 {
-		r.add("scrub", kind, n)
+func (r *recorder) Begun(of *receipt.Receipt) {
+	for i, n := range []int{of.Scrubs.Loops, of.Scrubs.Markers, of.Scrubs.Tokens, of.Scrubs.Copies} {
+		if n > 0 {
+			r.add("scrub", []string{"loop", "marker", "token", "copy"}[i], n)
+		}
 	}
+	if of.Steps.Action != "" {
+		r.add("steps", of.Steps.Action, of.Steps.Rounds)
+	}
+	r.add("begun", of.Guarded)
+}
+
+func (r *recorder) AttemptEnded(of *receipt.Receipt) {
+	attempt := of.Attempts[len(of.Attempts)-1]
+	for _, hold := range attempt.Holds {
+		r.add("hold", hold.Outcome)
+	}
+	for _, trip := range attempt.Trips {
+		r.add("trip", trip.Fuse, trip.Channel, trip.Action)
+	}
+	if attempt.Failure != nil {
+		r.add("upstream", attempt.Failure.Kind)
+	}
+	if attempt.Remedy != "" {
+		r.add("remedy", attempt.Remedy)
+	}
+}
+
+func (r *recorder) Done(of *receipt.Receipt) {
+	r.mu.Lock()
+	r.receipts = append(r.receipts, *of)
+	r.mu.Unlock()
+	for _, reason := range of.Unguarded {
+		r.add("unguarded", reason)
+	}
+	for _, fault := range of.Faults {
+		r.add("fault", fault.Where, fault.Type, string(fault.Stack))
+	}
+	if of.Failure != nil {
+		r.add("upstream", of.Failure.Kind)
+	}
+	if of.Refused != "" {
+		r.add("refused", of.Refused)
+	}
+	r.add("outcome", of.Outcome)
+	r.add("request", of.Dialect, of.Status)
 }

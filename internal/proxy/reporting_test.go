@@ -13,6 +13,7 @@ import (
 	"loopproxy/internal/mock"
 	"loopproxy/internal/observe"
 	"loopproxy/internal/proxy"
+	"loopproxy/internal/receipt"
 )
 
 // observed starts a rig with the real observer. Read its log only once the rig has settled.
@@ -20,7 +21,7 @@ func (s style) observed(t *testing.T, replies ...mock.Reply) (*rig, *bytes.Buffe
 	var log bytes.Buffer
 	logger, _, err := observe.NewLogger(&log, "debug", "json")
 	observer := observe.New(observe.Options{Logger: must(logger, err), Mode: config.ModeEnforce})
-	return s.startWith(t, setup{options: proxy.Options{Reporter: observer, Own: observer.Handler()}}, replies...), &log
+	return s.startWith(t, setup{options: proxy.Options{Observers: []receipt.Observer{observer}, Own: observer.Handler()}}, replies...), &log
 }
 
 func (r *rig) metrics() string {
@@ -108,15 +109,10 @@ func TestKeysAndTextAreNeverReported(t *testing.T) {
 func TestAPanickingReporterBreaksNothing(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		broken := &recorder{then: func(kind string) { panic(kind) }}
-		captured := make(chan proxy.Cut, 8)
-		r := s.startWith(t, setup{options: proxy.Options{Reporter: broken, Capture: func(_ config.Config, cut proxy.Cut) {
-			captured <- cut
-			panic("capture")
-		}}}, thinkingLoop, goodCall).configure(func(c *config.Config) { c.CaptureDir = t.TempDir() })
+		r := s.startWith(t, setup{options: proxy.Options{Observers: []receipt.Observer{broken}}}, thinkingLoop, goodCall)
 		r.ask(s.request(append(s.loopedHistory(), s.turn(5, sameStep)...)...)).ranGoodCall(t)
-		cut := <-captured
-		equal(t, "capture", []string{cut.Dialect, cut.Fuse, cut.Channel}, []string{s.name, "degenerate-loop", "reasoning"})
-		contains(t, "captured text", cut.Texts["reasoning"], earlyThought+unit+unit)
+		r.reported("outcome", "recovered") // the next observer is still told
+		contains(t, "faults", strings.Join(r.recorder.of("fault"), " "), "report string")
 
 		r.upstream.script(thinkingLoop, mock.Failure(http.StatusServiceUnavailable, "busy"))
 		contains(t, "explanation", r.ask(s.request()).explanation(t), "503")

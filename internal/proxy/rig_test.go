@@ -99,9 +99,7 @@ func (s style) startWith(t *testing.T, with setup, replies ...mock.Reply) *rig {
 	if with.noCache {
 		c.Limits.CacheBytes = 0
 	}
-	if with.options.Reporter == nil {
-		with.options.Reporter = r.recorder
-	}
+	with.options.Observers = append(with.options.Observers, r.recorder)
 	r.proxy = must(proxy.New(r.config, with.options))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.serving.RLock()

@@ -8,7 +8,7 @@ import (
 	"loopproxy/internal/detect"
 	"loopproxy/internal/guard"
 	"loopproxy/internal/mock"
-	"loopproxy/internal/proxy"
+	"loopproxy/internal/route"
 )
 
 const (
@@ -54,7 +54,7 @@ func surely(text string) string { return text[:len(text)*2/3] }
 func fast(steps ...mock.Step) mock.Reply { return mock.Reply{DeltaChars: 32, Steps: steps} }
 
 func replay(channel detect.Channel, text string) guard.Outcome {
-	return guard.Replay(must(proxy.GuardSettings(config.Default())), channel, []byte(text))
+	return guard.Replay(must(route.GuardSettings(config.Default())), channel, []byte(text))
 }
 
 // suspect returns reasoning that, in deltas of four characters, ends while it is held and not yet cut.

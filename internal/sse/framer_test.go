@@ -105,13 +105,10 @@ func TestAnEndlessLineStopsNearTheLimit(t *testing.T) {
 	}
 }
 
-func TestWrite(t *testing.T) {
-	var out bytes.Buffer
-	sse.Write(&out, "ping", []byte("{}"))
-	sse.Write(&out, "", []byte("a\nb"))
-	sse.WriteComment(&out, "hi")
-	if want := "event: ping\ndata: {}\n\ndata: a\ndata: b\n\n: hi\n\n"; out.String() != want {
-		t.Errorf("got %q", out.String())
+func TestOurOwnFrames(t *testing.T) {
+	out := string(slices.Concat(sse.Event("ping", []byte("{}")), sse.Event("", []byte("a\nb")), sse.Comment("hi")))
+	if want := "event: ping\ndata: {}\n\ndata: a\ndata: b\n\n: hi\n\n"; out != want {
+		t.Errorf("got %q", out)
 	}
 }
 
