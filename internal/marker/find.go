@@ -72,13 +72,13 @@ func stubBefore(text []byte, floor int, match [][]byte) (int, bool) {
 		return 0, false
 	}
 	start := floor + len(rest)
-	if sum.short() == want && (stub > 0 || opensBlock(rest)) {
+	if sum.short(stub) == want && (stub > 0 || opensBlock(rest)) {
 		return start, true
 	}
 	// The anchor was shorter if the block was, and a client may have joined that to an earlier one.
 	rest = text[:start]
 	for range anchorChars {
-		if rest, chars = sum.addBackward(rest, 1); chars > 0 && sum.short() == want {
+		if rest, chars = sum.addBackward(rest, 1); chars > 0 && sum.short(stub) == want {
 			return start, true
 		}
 	}

@@ -69,11 +69,11 @@ func (c Cut) After(text []byte, stub int, closing string) string {
 	_, closingChars := sum.addBackward([]byte(closing), len(closing))
 	_, stubChars := sum.addBackward(text[len(text)-stub:], stub)
 	sum.addBackward(text[:len(text)-stub], anchorChars)
-	count := ""
-	if chars := closingChars + stubChars; chars > 0 {
+	chars, count := closingChars+stubChars, ""
+	if chars > 0 {
 		count = strconv.FormatInt(int64(chars), 16)
 	}
-	return fmt.Sprintf("%s%s%06x%s]", lead.String(), head, sum.short(), count)
+	return fmt.Sprintf("%s%s%06x%s]", lead.String(), head, sum.short(chars), count)
 }
 
 // anchorChars of the text ahead of the stub enter the checksum, so that even a
@@ -94,7 +94,8 @@ func (c checksum) with(text []byte) checksum {
 	return checksum(crc32.Update(uint32(c), crc32.IEEETable, text))
 }
 
-func (c checksum) short() checksum { return c & 0xffffff }
+// short is what a marker shows. It covers the length of the stub too.
+func (c checksum) short(stub int) checksum { return (c ^ checksum(stub)) & 0xffffff }
 
 // addBackward adds at most limit characters from the end of text, passing over white space.
 // It returns the text ahead of them, and how many there were.

@@ -88,7 +88,7 @@ func TestAQuotedOrAlteredMarkerMatchesNothing(t *testing.T) {
 	for _, quoted := range []string{
 		"The log of the proxy shows this line:" + withStub,
 		"The log shows:" + retried.After([]byte(text), 0, ""),
-		text + strings.Replace(withStub, "9]", "8]", 1),
+		text + strings.Replace(withStub, "8]", "9]", 1),
 		text + strings.Replace(withStub, "model", "modem", 1),
 		"x" + withStub,
 		"```\n" + retried.After(nil, 0, "") + "\n```",
@@ -113,8 +113,8 @@ func TestStoredWordsAreRecognised(t *testing.T) {
 		"<think>\n[loopproxy cut: counter-loop, retry 1, stub 0 #19c0ab05]\n":                                                                  "<think>",
 		"[repeated output removed]": "",
 		"[repeated output removed]\n[loopproxy cut: token-leak, no retry, stub 0 #e513f1ff]\n":                         "",
-		"Plan. Go. Go. \n\n[loopproxy: The model began to repeat itself and was stopped here. Trying again. #3925ae3]": "Plan. Go.",
-		"```\n好的好的\n```\n\n[loopproxy: 输出过长，已在此处中断。 #e61ede5]":                                                         "```\n好的",
+		"Plan. Go. Go. \n\n[loopproxy: The model began to repeat itself and was stopped here. Trying again. #3925ad3]": "Plan. Go.",
+		"```\n好的好的\n```\n\n[loopproxy: 输出过长，已在此处中断。 #e61edb5]":                                                         "```\n好的",
 	} {
 		rest, at := "", 0
 		for _, found := range marker.Find([]byte(stored)) {
