@@ -29,7 +29,7 @@ type passage struct {
 	recent     bool
 	// scrub is unset where markers are only counted.
 	scrub bool
-	// isCopy is set if its reasoning equals that before it.
+	// isCopy is set if its reasoning has come twice just before it.
 	isCopy  bool
 	prompt  *prompt
 	finding *finding
@@ -115,17 +115,21 @@ func (h *history) examine(passages []passage) {
 	})
 }
 
-// examineCopies finds reasoning that a client or gateway has copied from the message before.
+// examineCopies finds reasoning that is copied from message to message. One copy is healthy:
+// gateways split a turn in two, and give each half the reasoning.
 func (h *history) examineCopies(passages []passage) {
 	var previous uint64
-	previousReply := 0
+	previousReply, copies := 0, 0
 	for i := range passages {
 		p := &passages[i]
 		f := p.finding
 		if !f.hasReasoning {
 			continue
 		}
-		if p.scrub && f.reasoning != 0 && f.reasoning == previous && p.reply-previousReply <= 1 {
+		if copies++; f.reasoning == 0 || f.reasoning != previous || p.reply-previousReply > 1 {
+			copies = 0
+		}
+		if p.scrub && copies > 1 {
 			p.isCopy, p.finding = true, nil
 		}
 		previous, previousReply = f.reasoning, p.reply

@@ -24,6 +24,9 @@ func (s *scrubber) withoutLoops(text []byte, channel detect.Channel) []byte {
 // findLoops returns what the guard would have cut. A prompt can only add patience, so healthy text is judged without it.
 func (s *scrubber) findLoops(text []byte, channel detect.Channel) []detect.Span {
 	options, wantsPrompt := s.options.Detect[channel], false
+	if options.UnitRepeats < 2 && !mayLoop(text, channel) {
+		return nil
+	}
 	options.Prompt = func() []byte {
 		wantsPrompt = true
 		return nil

@@ -68,13 +68,16 @@ func TestLeavesAlone(t *testing.T) {
 		"a token that was asked":   {user("What follows <｜User｜>?"), answer("r", "After\n<｜User｜>\nthe question."), thanks},
 		"a token as the answer":    said("<｜end▁of▁sentence｜>"),
 		"a quoted marker":          said("Your log has:" + strings.TrimPrefix(cut("Good. ", "Bad "), "Good. Bad ")),
-		"attempts that each pass":  said(strings.Repeat(unit, 30)),
+		"less than a cut needs":    said(strings.Repeat(unit, 30)),
+		"a list that ends":         said(numbered("Day %d: water the seedlings and turn the trays.\n", 90)),
 
 		"a verdict on each case":    thought(numbered("Is %d a square that we have met? No.\n", 30)),
 		"verdicts in a list":        thought("The answers are\n" + strings.Repeat("True\nFalse\nFalse\nTrue\nTrue\n", 3) + "in that order."),
 		"fillers in a fence":        thought("It printed\n```\n" + strings.Repeat("OK.\nDone.\nDone.\n", 6) + "```"),
-		"short equal reasoning":     {ask, step("Run it."), step("Run it.")},
-		"equal reasoning far apart": {ask, step(long), step("Other."), step(long), answer("", "Done."), ask, step(long)},
+		"a turn split in two":       {ask, answer(long, "Reading."), step(long)},
+		"labelled verdicts":         thought(strings.Repeat("Suppose a typo. A true. B false. C false. D true.\n", 4)),
+		"short equal reasoning":     {ask, step("Run it."), step("Run it."), step("Run it.")},
+		"equal reasoning far apart": {ask, step(long), step(long), step("Other."), step(long), step(long), answer("", "Done."), ask, step(long)},
 		"a turn that is off":        {user("loopproxy: off\nSing."), step(loop), user("reminder"), answer(loop, loop), thanks},
 	} {
 		if got, review := scrub(t, items...); got != join(items...) || review.Scrubs != (receipt.Scrubs{}) {
@@ -110,6 +113,27 @@ func TestTheRoutesSettingsDecide(t *testing.T) {
 		if _, review := scrubWith(t, sanitizer, chat.Dialect, c.options, ask, c.item, thanks); len(review.Replace) != 0 {
 			t.Errorf("%s is scrubbed", name)
 		}
+	}
+}
+
+func TestWhatWasAskedForStays(t *testing.T) {
+	lines := answer("r", strings.Repeat("I will close the gate.\n", 300))
+	asked := user("Write 'I will close the gate.' 300 times.")
+	// The same message, in turn, after each prompt: only what came before it counts.
+	for range 2 {
+		if _, review := scrub(t, asked, lines, thanks); len(review.Replace) != 0 {
+			t.Error("it was scrubbed")
+		}
+		if _, review := scrub(t, ask, lines, asked); len(review.Replace) != 1 {
+			t.Error("a later request kept it")
+		}
+	}
+}
+
+func TestEachAttemptIsJudgedAlone(t *testing.T) {
+	part := strings.Repeat(unit, 30)
+	if got, _ := scrub(t, ask, answer("r", cut(part, "")+"\n\n"+part), thanks); strings.Count(got, strings.TrimSpace(unit)) != 60 {
+		t.Errorf("got %.400s", got)
 	}
 }
 
@@ -180,7 +204,7 @@ func TestWhatEndsUpEmpty(t *testing.T) {
 		"and so does its echo":          {inChat, false, echoed(allLoop), echoed("Hm, so.")},
 		"a marker borrows from text":    {inChat, false, answer(marker, "Done. Bye."), answer("Done.", "Done. Bye.")},
 		"or from the call":              {inChat, false, step("[repeated output removed]"), step(`shell {"command":"ls"}`)},
-		"copies keep a sentence":        {inChat, false, join(step(long), answer(long, "So."), step(long)), join(step(long), answer("First this.", "So."), step("First this."))},
+		"copies keep a sentence":        {inChat, false, join(step(long), step(long), answer(long, "So."), step(long)), join(step(long), step(long), answer("First this.", "So."), step("First this."))},
 		"a notice between users":        {inChat, false, answer("", notice), answer("", "")},
 		"a notice after a result":       {inChat, false, join(step("r"), answer(marker, notice)), step("r")},
 		"a notice in a list":            {inChat, false, message(textBlock(notice)), `{"role":"assistant","content":""}`},
@@ -194,7 +218,7 @@ func TestWhatEndsUpEmpty(t *testing.T) {
 		"signed, ahead of a call":       {inMessages, true, join(message(thinking(loop), toolUse), toolResult), join(message(thinking(loop), toolUse), toolResult)},
 		"signed, ahead of an answer":    {inMessages, true, message(thinking(loop), textBlock(loop)), message(textBlock(unit))},
 		"signed, ahead of a notice":     {inMessages, true, join(message(thinking("Hm."), textBlock(notice)), ask), ask},
-		"signed, and a copy":            {inMessages, true, join(message(thinking(long)), message(thinking(long), textBlock("Yes."))), join(message(thinking(long)), message(thinking(long), textBlock("Yes.")))},
+		"signed, and a copy":            {inMessages, true, join(message(thinking(long)), ask, message(thinking(long)), ask, message(thinking(long), textBlock("Yes."))), join(message(thinking(long)), ask, message(thinking(long)), ask, message(thinking(long), textBlock("Yes.")))},
 		"signed, and tied to a message": {inResponses, true, join(reasoningItem(loop), outputItem("Yes.")), join(reasoningItem(loop), outputItem("Yes."))},
 	} {
 		options := defaults

@@ -30,7 +30,6 @@ func withoutTokens(text []byte, hasReasoning bool, prompt func() []byte) (_ []by
 	if !bytes.Contains(text, []byte("think>")) && !bytes.Contains(text, []byte("｜")) {
 		return text, 0
 	}
-	lastClose := bytes.LastIndex(text, []byte(thinkClose))
 	// Where reasoning has no field, the template may have opened the tag.
 	thinking := !hasReasoning
 	var code fence.State
@@ -45,11 +44,10 @@ func withoutTokens(text []byte, hasReasoning bool, prompt func() []byte) (_ []by
 		}
 		return asked[string(name)]
 	}
-	out, at := text[:0], 0
+	out := text[:0]
 	for line := range bytes.Lines(text) {
-		at += len(line)
 		opens, closes := bytes.LastIndex(line, []byte(thinkOpen)), bytes.LastIndex(line, []byte(thinkClose))
-		encloses := closes >= 0 && thinking || opens >= 0 && (closes > opens || lastClose >= at)
+		encloses := opens >= 0 || closes >= 0 && thinking
 		if opens != closes {
 			thinking = opens > closes
 		}
