@@ -20,7 +20,7 @@ func agentHistory(b *testing.B, language mock.Language, megabytes, nth int) *dia
 	for n := range megabytes * 125 {
 		reasoning := prose(3*n, 3000)
 		if nth > 0 && n%nth == 0 {
-			reasoning = prose(3*n, 1000) + strings.Repeat(unit, 200)
+			reasoning = prose(3*n, 1000) + strings.Repeat("Let me make the edit to the config file now. ", 100)
 		}
 		items = append(items, answer(reasoning, prose(3*n+1, 1000)), `{"role":"tool","content":`+quote(prose(3*n+2, 4000))+`}`)
 	}

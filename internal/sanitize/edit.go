@@ -82,16 +82,17 @@ func (e *editor) scrubPart(i int, part dialect.Part) {
 	ours := marker.Find(text)
 	text, changed := e.scrub(text, ours, part.Channel, e.finding.hasReasoning)
 	f := field{item: i, Part: part}
-	if part.Channel == dialect.Reasoning && e.options.Signed && e.history.Signing(item.Raw) != dialect.Editable {
+	switch isReasoning := part.Channel == dialect.Reasoning; {
+	case isReasoning && e.options.Signed && e.history.Signing(item.Raw) != dialect.Editable:
 		// The host never signed a block with our words in it, and would refuse it.
 		f.signed, f.dropped = true, len(ours) > 0
 		f.spare = e.scrubs.Loops > before.Loops && e.history.Signing(item.Raw) == dialect.Droppable
 		if !f.dropped {
 			e.scrubs = before
 		}
-	} else if part.Channel == dialect.Reasoning && e.isCopy {
+	case isReasoning && e.isCopy:
 		f.dropped, e.scrubs.Copies = true, 1
-	} else if changed {
+	case changed:
 		if f.dropped = isBlank(text); !f.dropped {
 			f.with = e.quote(text)
 		}

@@ -3,6 +3,7 @@ package sanitize
 import (
 	"bytes"
 	"iter"
+	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,20 +14,28 @@ import (
 // Fillers are tiny sentences such as "OK." and "好。". They breed in history long before they make a loop.
 // One that stands alone may be the verdict on a case, so only those in a run count.
 const (
-	maxFillerBytes = 24
+	maxFillerBytes = 32
 	minRun         = 3
-	// A filler that comes again weighs as much as two other sentences. They are removed from
-	// reasoning in which, over some stretch, they outweigh the others by minExcess.
+	// Fillers come from a small pool, unlike short facts that are gone over again.
+	maxPool = 8
+	// One that is among the last maxPool weighs as much as two other sentences. They are removed
+	// from reasoning in which, over some stretch, they outweigh the others by minExcess.
 	fillerWeight, minExcess = 2, 14
 )
 
+// stops are the marks that end a filler.
+var (
+	stops    = [...]string{".", "!", "。", "！", "…"}
+	anyStops = strings.Join(stops[:], "")
+)
+
 func (s *scrubber) hasFillers(text []byte) bool {
-	if !hasShortRun(text) {
+	if !hasCloseStops(text) {
 		return false
 	}
 	excess := 0
-	for _, isRepeat := range s.fillers(text) {
-		if !isRepeat {
+	for _, ago := range s.fillers(text) {
+		if ago == 0 || ago > maxPool {
 			excess = max(0, excess-1)
 		} else if excess += fillerWeight; excess >= minExcess {
 			return true
@@ -35,41 +44,61 @@ func (s *scrubber) hasFillers(text []byte) bool {
 	return false
 }
 
-// hasShortRun rules out most reasoning at little cost.
-func hasShortRun(text []byte) bool {
-	run := 0
-	for sentence := range sentences(text) {
-		if len(bytes.TrimSpace(sentence)) > maxFillerBytes {
-			run = 0
-		} else if run++; run == minRun {
+// hasCloseStops rules out most reasoning at little cost: it looks only for stops as close as those of a run.
+func hasCloseStops(text []byte) bool {
+	const maxGap = maxFillerBytes + 8 // with the blank space between two
+	var ends [len(stops)]int          // of the next stop of each kind
+	for at, run := 0, 0; ; {
+		next := math.MaxInt
+		for kind, stop := range stops {
+			if ends[kind] <= at {
+				ends[kind] = math.MaxInt
+				if i := bytes.Index(text[at:], []byte(stop)); i >= 0 {
+					ends[kind] = at + i + len(stop)
+				}
+			}
+			next = min(next, ends[kind])
+		}
+		if next == math.MaxInt {
+			return false
+		}
+		if run++; next-at > maxGap {
+			run = 1
+		}
+		if at = next; run == minRun {
 			return true
 		}
 	}
-	return false
 }
 
 // withoutFillers keeps the first copy of each.
 func (s *scrubber) withoutFillers(text []byte) []byte {
 	out := text[:0]
-	for piece, isRepeat := range s.fillers(text) {
-		if !isRepeat {
-			out = append(out, piece...)
+	for sentence, ago := range s.fillers(text) {
+		if ago == 0 {
+			out = append(out, sentence...)
 		}
 	}
 	return out
 }
 
-// fillers yields all of text in pieces, and with each whether it is a filler in a run that has come before.
-func (s *scrubber) fillers(text []byte) iter.Seq2[[]byte, bool] {
-	return func(yield func([]byte, bool) bool) {
+// fillers yields each sentence of text. With a filler in a run, it yields how many such ago it last came, or else 0.
+func (s *scrubber) fillers(text []byte) iter.Seq2[[]byte, int] {
+	return func(yield func([]byte, int) bool) {
 		clear(s.seen)
 		var code fence.State
-		inRun := false
-		for len(text) > 0 {
-			sentence := text[:sentenceEnd(text)]
+		inRun, count := false, 0
+		for sentence := range sentences(text) {
 			code.Line(sentence)
-			inRun = !code.Open() && isFiller(sentence) && (inRun || opensRun(text))
-			if text = text[len(sentence):]; !yield(sentence, inRun && !s.isNew(sentence)) {
+			hash, ago := hashSentence(sentence), 0
+			last := s.seen[hash]
+			if inRun = !code.Open() && (last > 0 || isFiller(sentence)) && (inRun || opensRun(text)); inRun {
+				if count++; last > 0 {
+					ago = count - last
+				}
+				s.seen[hash] = count
+			}
+			if text = text[len(sentence):]; !yield(sentence, ago) {
 				return
 			}
 		}
@@ -92,7 +121,7 @@ func isFiller(sentence []byte) bool {
 	if sentence = bytes.TrimSpace(sentence); len(sentence) > maxFillerBytes {
 		return false
 	}
-	words := bytes.TrimRight(sentence, ".!。！…")
+	words := bytes.TrimRight(sentence, anyStops)
 	if len(words) == len(sentence) || len(words) == 0 {
 		return false
 	}

@@ -21,19 +21,11 @@ func (s *scrubber) withoutLoops(text []byte, channel detect.Channel) []byte {
 	return cutOut(text, s.findLoops(text, channel))
 }
 
-// findLoops returns what the guard would have cut. A prompt can only add patience, so healthy text is judged without it.
+// findLoops returns what the guard would have cut.
 func (s *scrubber) findLoops(text []byte, channel detect.Channel) []detect.Span {
-	options, wantsPrompt := s.options.Detect[channel], false
+	options := s.options.Detect[channel]
 	if options.UnitRepeats < 2 && !mayLoop(text, channel) {
 		return nil
-	}
-	options.Prompt = func() []byte {
-		wantsPrompt = true
-		return nil
-	}
-	loops := detect.Find(channel, text, options)
-	if len(loops) == 0 || !wantsPrompt {
-		return loops
 	}
 	options.Prompt = s.askPrompt
 	return detect.Find(channel, text, options)

@@ -71,10 +71,12 @@ func TestLeavesAlone(t *testing.T) {
 		"less than a cut needs":    said(strings.Repeat(unit, 30)),
 		"a list that ends":         said(numbered("Day %d: water the seedlings and turn the trays.\n", 90)),
 
-		"a verdict on each case":    thought(numbered("Is %d a square that we have met? No.\n", 30)),
-		"verdicts in a list":        thought("The answers are\n" + strings.Repeat("True\nFalse\nFalse\nTrue\nTrue\n", 3) + "in that order."),
-		"fillers in a fence":        thought("It printed\n```\n" + strings.Repeat("OK.\nDone.\nDone.\n", 6) + "```"),
-		"a turn split in two":       {ask, answer(long, "Reading."), step(long)},
+		"a verdict on each case": thought(numbered("Is %d a square that we have met? No.\n", 30)),
+		"verdicts in a list":     thought("The answers are\n" + strings.Repeat("True\nFalse\nFalse\nTrue\nTrue\n", 3) + "in that order."),
+		"fillers in a fence":     thought("It printed\n```\n" + strings.Repeat("OK.\nDone.\nDone.\n", 6) + "```"),
+		"a turn split in two":    {ask, answer(long, "Reading."), step(long)},
+		"a chain gone over again": thought(strings.Repeat("From the top, then, to be sure of it: what do we have?\nAda leads to Bo. Bo leads to Cy. Cy leads to Di. Di leads to Ed. Ed leads to Flo. "+
+			"Flo leads to Gus. Gus leads to Hal. Hal leads to Ivy. Ivy leads to Jo. Jo leads to Kim.\n", 2)),
 		"labelled verdicts":         thought(strings.Repeat("Suppose a typo. A true. B false. C false. D true.\n", 4)),
 		"short equal reasoning":     {ask, step("Run it."), step("Run it."), step("Run it.")},
 		"equal reasoning far apart": {ask, step(long), step(long), step("Other."), step(long), step(long), answer("", "Done."), ask, step(long)},
@@ -156,6 +158,7 @@ func TestFillersGoAndSentencesStay(t *testing.T) {
 		{"好。\n", "改。\n", "发。\n"},
 		{"好的。", "执行。", "嗯，继续。"},
 		{"OK. ", "Go. ", "Let me do it. ", "Now! "},
+		{"Let me make the edit now.\n", "I will do it.\n", "Hmm…\n"},
 		{"Okay.\r\n\r\n", "Writing.\r\n\r\n"},
 	} {
 		for _, run := range []int{5, 8, 40, 400} {

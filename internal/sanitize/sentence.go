@@ -57,13 +57,12 @@ func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\
 
 // isNew notes a sentence, and reports whether it is the first of its kind.
 func (s *scrubber) isNew(sentence []byte) bool {
-	hash := xxh3.Hash(bytes.TrimSpace(sentence))
-	if s.seen[hash] {
-		return false
-	}
-	s.seen[hash] = true
-	return true
+	hash := hashSentence(sentence)
+	s.seen[hash]++
+	return s.seen[hash] == 1
 }
+
+func hashSentence(sentence []byte) uint64 { return xxh3.Hash(bytes.TrimSpace(sentence)) }
 
 // isWorded reports whether letters make up a third of a sentence or more.
 func isWorded(sentence []byte) bool {

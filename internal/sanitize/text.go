@@ -24,10 +24,10 @@ type scrubber struct {
 	scrubs     receipt.Scrubs
 
 	decoded, scrubbed, quoted []byte
-	seen                      map[uint64]bool // sentences
+	seen                      map[uint64]int // sentences, by their hashes
 }
 
-var scrubbers = sync.Pool{New: func() any { return &scrubber{seen: map[uint64]bool{}} }}
+var scrubbers = sync.Pool{New: func() any { return &scrubber{seen: map[uint64]int{}} }}
 
 func borrow(options *Options, prompt func() []byte) *scrubber {
 	s := scrubbers.Get().(*scrubber)
@@ -36,7 +36,7 @@ func borrow(options *Options, prompt func() []byte) *scrubber {
 }
 
 func (s *scrubber) giveBack() {
-	if s.options, s.prompt = nil, nil; cap(s.decoded) <= 1<<20 {
+	if s.options, s.prompt = nil, nil; cap(s.decoded)+cap(s.quoted) <= 512<<10 {
 		scrubbers.Put(s)
 	}
 }
@@ -59,7 +59,7 @@ func (s *scrubber) scrub(text []byte, ours []marker.Found, channel dialect.Chann
 	inTags := channel == dialect.Text && bytes.HasPrefix(bytes.TrimLeft(text, " \r\n"), []byte(thinkOpen))
 	clean := func(piece []byte) []byte {
 		if !inTags {
-			return s.withoutLoops(piece, detect.Channel(channel))
+			return s.withoutLoops(piece, channel)
 		}
 		end := bytes.Index(piece, []byte(thinkClose))
 		if inTags = end < 0; inTags {
@@ -84,7 +84,8 @@ func (s *scrubber) scrub(text []byte, ours []marker.Found, channel dialect.Chann
 // withoutOurs joins what each attempt wrote. The guard judged each alone, and so does clean.
 func (s *scrubber) withoutOurs(text []byte, ours []marker.Found, clean func([]byte) []byte) []byte {
 	s.scrubs.Markers += len(ours)
-	out := append(s.scrubbed[:0], clean(text[:ours[0].Start])...)
+	out := s.scrubbed[:0]
+	out = append(out, clean(text[:ours[0].Start])...)
 	var code fence.State
 	read := 0
 	for i, found := range ours {
