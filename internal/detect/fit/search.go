@@ -42,6 +42,7 @@ func with(trials ...trial) *detect.Tuning {
 
 // tryNeighbours tries each number at two thirds and at three halves.
 func tryNeighbours(samples []*sample) []trial {
+	samples = slices.DeleteFunc(slices.Clone(samples), isPlainlyHealthy)
 	var trials []trial
 	base := costs(samples, with())
 	for field, value := range reflect.ValueOf(detect.DefaultTuning()).Fields() {
@@ -57,6 +58,15 @@ func tryNeighbours(samples []*sample) []trial {
 		}
 	}
 	return trials
+}
+
+// isPlainlyHealthy spares the trials most of a corpus: the text that is not even held at the lowest holds tried.
+func isPlainlyHealthy(s *sample) bool {
+	t := with()
+	for _, hold := range []*int{&t.HoldEcho, &t.HoldCycle, &t.HoldPool, &t.HoldDriftPercent} {
+		*hold = *hold * 2 / 3
+	}
+	return !s.isLoop() && replay(s, detect.Options{Tuning: t}).held == 0
 }
 
 // costs returns what a tuning costs on each repository.
