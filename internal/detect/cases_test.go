@@ -132,6 +132,7 @@ func chineseClauses(t *testing.T) []byte {
 
 // healthyCases repeat, and end by themselves within their allowance.
 func healthyCases() []textCase {
+	thing := func(i int) string { return string([]byte{'a' + byte(i%26), 'o', 'b' + byte(i/26)}) + "ish" }
 	times := strings.Repeat
 	const refused = "Connection to the primary was refused, trying again in five seconds.\n"
 	var measured strings.Builder
@@ -178,6 +179,12 @@ func healthyCases() []textCase {
 		{name: "label-for-each-line", channels: inText, text: drawn("긍정적입니다.\n|부정적입니다.\n|중립입니다.\n", 150),
 			prompt: "각 리뷰를 분류해 주세요.\n" + crossed(150, "가|나|다|라|마|바", "거|너|더|러|머|버", "고|노|도|로|모|보", "구|누|두|루|무|부", "\n")},
 		{name: "counted-paragraphs", channels: inText, text: times(times("Some words to fill the page. ", 3)+refused+"\n", 16), prompt: "I need 16 paragraphs of filler."},
+		{name: "rubric", channels: inAll, text: each(60, func(i int) string {
+			return "Now " + thing(i) + ". Is it a word? Yes. Is it on topic? Yes. Is it polite? Yes. Keep it.\n\n"
+		})},
+		{name: "breathing", channels: inText, text: each(30, func(i int) string {
+			return "Think of the " + thing(i) + " sky and of the " + thing(i+30) + " sea below it.\n\n" + times("Breathe in.\n\nBreathe out.\n\n", 4)
+		})},
 		{name: "no-no-no", channels: inText, text: times("No. ", 200) + "Yes."},
 	}
 }
@@ -194,6 +201,7 @@ func borderCases(t *testing.T) []textCase {
 		{name: "short-sentences", channels: inReasoning, text: drawn("Let me do it. |I will look. |Here we go now. |That is all. ", 100)},
 		{name: "list-then-news", channels: inText, text: numbered("Locker %d is free.\n", 300) + string(english(t, 3000))},
 		{name: "sentences-and-sums", channels: inText, text: times("So we add the two sides once more, and then we look.\nx_a = y_b + z_c\n", 200)},
+		{name: "long-words", channels: inText, text: crossed(600, "Donaudampfschif|Bundesverfassun|Arbeitslosenver", "fahrt |gsamt |trag ", "und |oder ")},
 		{name: "some-symbols", channels: inText, text: times("So a+b=c+d. ", 100)},
 		{name: "long-refrain", channels: inText, text: times(string(english(t, 4000))+"\n\n", 5)},
 	}

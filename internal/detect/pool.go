@@ -4,8 +4,9 @@ package detect
 // it was last seen: a redraft or a template brings something new each time round, and a loop does not.
 type recurrence struct {
 	evidence
-	lastNews int // where the last new fragment ended
-	lap      int // the longest gap between two sightings in this run
+	lastNews   int  // where the last new fragment ended
+	lap        int  // the longest gap between two sightings in this run
+	afterStock bool // the last fragment is one that comes once after each piece of news
 }
 
 // weigh counts the reader's fragment, given its last sighting.
@@ -15,12 +16,14 @@ func (p *recurrence) weigh(r *reader, last sighting) {
 		p.lap = 0
 	}
 	s, amount := f.looseShape(), f.extent()
+	isAnswer := p.afterStock // such as "Yes." to the questions that are put to each case
+	p.afterStock = last.times > 1 && last.end < p.lastNews && len(f.text) > r.tuning.TinyFragment
 	switch {
 	case !last.isKnown():
 		p.lastNews = f.end
 		p.add(r, amount.percent(-r.tuning.NewsPercent), s)
 	case last.end >= p.lastNews:
-		if s == chatter {
+		if s == chatter && !isAnswer {
 			amount.bytes += r.tuning.SentenceWorth
 		}
 		p.lap = max(p.lap, f.end-last.end)
@@ -56,6 +59,10 @@ func (p *pool) find(r *reader) finding {
 	found.floor = t.allowance(r.channel, found.shape).bytes * t.PoolPercent / 100
 	found.items = p.fragments
 	size := r.fragment.end - p.onset
+	keepsBringingNews := p.fresh*t.TinyFragment >= p.fragments
+	if keepsBringingNews && r.channel != Reasoning { // verses with a refrain
+		found.floor = max(found.floor, t.Drift)
+	}
 	// However tiny its sentences, a pool takes as much text as an exact period.
 	lap := p.lap
 	if r.channel == Reasoning {
@@ -63,7 +70,7 @@ func (p *pool) find(r *reader) finding {
 	}
 	found.early = size < r.sensitivity.scale(t.leastCycle(r.channel, lap))
 	switch tiny := t.TinyFragment * p.fragments; {
-	case size <= 2*tiny && p.fresh*t.TinyFragment >= p.fragments:
+	case size <= 2*tiny && keepsBringingNews:
 		found.rule = SparseRepeat
 	case size <= tiny:
 		found.rule = CharCollapse
