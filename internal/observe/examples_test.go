@@ -55,6 +55,13 @@ func hopeless() receipt.Receipt {
 		cut(provider.LowerEffort, receipt.ActionRetried), cut(provider.Clean, receipt.ActionEnded))
 }
 
+// twice is a fuse that is retried once, and whose second trip goes through as it is.
+func twice(fuse string) receipt.Receipt {
+	again := answer(provider.Nudge)
+	again.Trips = []receipt.Trip{{Fuse: fuse, Action: receipt.ActionObserved}}
+	return call(receipt.Ended, receipt.Attempt{Trips: []receipt.Trip{{Fuse: fuse, Action: receipt.ActionRetried}}}, again)
+}
+
 func rejected(status int) receipt.Receipt {
 	r := call(receipt.Failed, rejection("", status))
 	r.Status = status

@@ -69,6 +69,14 @@ func TestEachPartOfAReceiptMovesItsMetric(t *testing.T) {
 	}
 }
 
+func TestARetryThatIsEmptyOrLeaksAgainHasNotRecovered(t *testing.T) {
+	f := newFixture(t)
+	f.play(twice(receipt.FuseEmpty), twice(receipt.FuseLeakedCall))
+	if got := f.samples()[`loopproxy_recoveries_total{level="1",outcome="looped"}`]; got != 2 || strings.Contains(f.logText(), "retry recovered") {
+		t.Errorf("%v retries tripped again, want 2; the log has\n%s", got, f.logText())
+	}
+}
+
 // everyTrip has one trip for each fuse, rule and channel.
 func everyTrip() (trips []receipt.Trip) {
 	for _, fuse := range thinkingFuses {

@@ -168,6 +168,8 @@ func pageAdvisesByFuse(t *testing.T, f *fixture, b tab) {
 	}
 	f.play(ended(receipt.FuseStall))
 	b.awaitText("raise fuses.stall_timeout")
+	f.play(twice(receipt.FuseEmpty))
+	b.awaitText("No answer; passed on as it came")
 }
 
 func pageExplainsEveryName(_ *testing.T, f *fixture, b tab) {

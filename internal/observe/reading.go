@@ -66,12 +66,19 @@ func ending(r *receipt.Receipt) receipt.Outcome {
 	return r.Outcome
 }
 
+// passedOn reports whether the client got the attempt whole though it was no answer.
+func passedOn(a receipt.Attempt) bool {
+	return a.Answered && slices.ContainsFunc(a.Trips, func(t receipt.Trip) bool {
+		return t.Fuse == receipt.FuseEmpty || t.Fuse == receipt.FuseLeakedCall
+	})
+}
+
 func retryOutcome(a receipt.Attempt) string {
 	switch {
+	case wasCut(a), passedOn(a):
+		return retryLooped
 	case a.Answered:
 		return retryRecovered
-	case wasCut(a):
-		return retryLooped
 	}
 	return retryFailed
 }

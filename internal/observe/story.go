@@ -48,6 +48,7 @@ type request struct {
 type attempt struct {
 	Remedy       provider.Remedy `json:"remedy"`
 	Answered     bool            `json:"answered"`
+	PassedOn     bool            `json:"passedOn"`
 	OutputTokens int             `json:"outputTokens"`
 	Trips        []trip          `json:"trips"`
 	Failure      *failure        `json:"failure,omitempty"`
@@ -97,7 +98,10 @@ func storyOf(r *receipt.Receipt, outcome receipt.Outcome) story {
 }
 
 func attemptOf(a receipt.Attempt) attempt {
-	shown := attempt{Remedy: a.Remedy, Answered: a.Answered, OutputTokens: a.OutputTokens, Trips: []trip{}, Failure: upstreamFailure(a.Failure)}
+	shown := attempt{
+		Remedy: a.Remedy, Answered: a.Answered, PassedOn: passedOn(a),
+		OutputTokens: a.OutputTokens, Trips: []trip{}, Failure: upstreamFailure(a.Failure),
+	}
 	for _, t := range a.Trips {
 		shown.Trips = append(shown.Trips, trip{
 			Fuse: t.Fuse, Rule: t.Rule, Channel: t.Channel.String(), Action: t.Action,

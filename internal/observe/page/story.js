@@ -4,7 +4,7 @@ import { clock, count, explain, text } from "./language.js";
 
 /** @typedef {{kind: string, status?: number}} Failure */
 /** @typedef {{fuse: string, rule: string, channel: string, action: string, position: number, withheld: number, setting: string}} Trip */
-/** @typedef {{remedy: string, answered: boolean, outputTokens: number, trips: Trip[], failure?: Failure}} Attempt */
+/** @typedef {{remedy: string, answered: boolean, passedOn: boolean, outputTokens: number, trips: Trip[], failure?: Failure}} Attempt */
 /**
  * @typedef {object} Story
  * @property {number} revision
@@ -113,7 +113,8 @@ function drawAttempts(attempts, excerpts) {
  * @param {Attempt} attempt
  * @returns {[tone: string, words: string]}
  */
-function resultOf({ answered, trips, failure }) {
+function resultOf({ answered, passedOn, trips, failure }) {
+  if (passedOn) return ["ended", text("result.passedOn")];
   if (answered) return ["answered", text("result.answered")];
   if (trips.some((trip) => trip.action !== "observed")) return ["cut", text("result.cut")];
   return failure ? ["ended", explain(failure).cause] : ["abandoned", text("result.unfinished")];

@@ -107,6 +107,7 @@ export const strings = {
   "remedy.lower-effort": ["Retried with less effort, or on the fallback", "降低思考强度或改用备用模型重试"],
   "remedy.clean": ["Retried with thinking off", "关闭思考后重试"],
   "result.answered": ["Answered", "已回答"],
+  "result.passedOn": ["No answer; passed on as it came", "没有回答，已原样转发"],
   "result.cut": ["Cut", "已截断"],
   "result.unfinished": ["Not finished", "未完成"],
 
