@@ -14,7 +14,9 @@ import (
 // answer is what a client makes of a response, in no dialect's words.
 type answer struct {
 	id, reasoning, text string
-	calls               []toolCall
+	// lastID is that under which a stream of Responses ends.
+	lastID string
+	calls  []toolCall
 	// finish is stop, tool_calls, length or error; failure is the error's message.
 	finish, failure string
 	// input includes cached tokens.
@@ -47,6 +49,22 @@ func (p *reply) answer() answer {
 	}
 	equal(t, "status", p.status, http.StatusOK)
 	return p.r.readBody(t, gjson.Parse(p.body))
+}
+
+// failed fails unless a client would see that the response is no answer: by its status, by a
+// connection that breaks, or by an error in the stream.
+func (p *reply) failed(name string) {
+	p.r.t.Helper()
+	hasError := false
+	if !p.broken && p.status == http.StatusOK && p.r.stream {
+		all := events(p.r.t, p.body)
+		last := gjson.Parse(all[len(all)-1].Data)
+		hasError = last.Get("error").IsObject() || last.Get("type").Str == "response.failed"
+	}
+	// A body of Responses says for itself that it failed.
+	require(p.r.t, p.broken || p.status >= http.StatusBadRequest || hasError || gjson.Get(p.body, "status").Str == "failed",
+		"%s looks like a success:\n%s", name, brief(p.body))
+	lacks(p.r.t, name, p.body, noticeStart)
 }
 
 // explanation fails unless the proxy gave the answer up, and returns what it said.

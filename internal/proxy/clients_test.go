@@ -52,7 +52,7 @@ func TestAClientThatLeavesCancelsTheUpstream(t *testing.T) {
 				leave()
 				wait()
 				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
-				r.reported("stream", "opened", "closed")
+				r.reported("outcome", "abandoned")
 				r.reported("trip")
 				r.reported("upstream")
 			})
@@ -124,35 +124,29 @@ func (w slowWriter) Write(b []byte) (int, error) {
 	return w.ResponseWriter.Write(b)
 }
 
-// The timeouts here are long because they must not fire; the dialects wait side by side.
-func TestWaitingIsChargedToWhoeverCausesIt(t *testing.T) {
+// The timeouts are long because they must not fire. A fake clock would stand still while the timer waits for the write.
+func TestASlowClientIsNotChargedToTheUpstream(t *testing.T) {
 	t.Parallel()
-	const timeout = 3 * time.Second
+	const timeout = 4 * time.Second
 	var checks []func()
 	for _, d := range dialects {
 		s, unblocked := style{d, true}, make(chan struct{})
 		block := sync.OnceFunc(func() { time.Sleep(timeout + soon); close(unblocked) })
-		slowClient := s.startWith(t, setup{writer: func(w http.ResponseWriter) http.ResponseWriter { return slowWriter{w, "Hmm", block} }},
+		r := s.startWith(t, setup{writer: func(w http.ResponseWriter) http.ResponseWriter { return slowWriter{w, "Hmm", block} }},
 			fast(mock.Think("Hmm"), mock.Wait(unblocked), mock.Pause(soon), mock.Say(goodText))).
-			configure(func(c *config.Config) { c.Fuses.ThinkingTimeout, c.Limits.UpstreamTimeout = timeout, timeout })
-		slowUpstream := s.start(t, fast(mock.Say("a"), mock.Pause(timeout+timeout/8), mock.Say(goodText))).
-			configure(func(c *config.Config) { c.Limits.ClientTimeout = timeout })
-		var steady []mock.Step
-		for piece := range strings.SplitAfterSeq(prose(9, 400), " ") {
-			steady = append(steady, mock.Think(piece))
-		}
-		longThought := s.start(t, mock.Reply{DeltaChars: 64, Pace: timeout / time.Duration(len(steady)-2), Steps: steady}).
-			configure(func(c *config.Config) { c.Fuses.ThinkingTimeout = timeout })
-		for _, r := range []*rig{slowClient, slowUpstream, longThought} {
-			wait, _ := r.begin(s.request())
-			checks = append(checks, func() {
-				got := wait()
-				require(t, !got.broken, "the stream broke:\n%s", got.body)
-				equal(t, "stream", got.body, string(r.outcome(r.sent(1)).Written))
-			})
-		}
+			configure(func(c *config.Config) { c.Fuses.StallTimeout, c.Limits.UpstreamTimeout = timeout, timeout })
+		wait, _ := r.begin(s.request())
+		checks = append(checks, func() { equal(t, "stream", wait().body, string(r.outcome(r.sent(1)).Written)) })
 	}
 	for _, check := range checks {
 		check()
 	}
+}
+
+func TestASlowUpstreamIsNotChargedToTheClient(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		timed(t, "a pause", func(t *testing.T) {
+			s.start(t, fast(mock.Say("a"), mock.Pause(5*time.Minute), mock.Say(goodText))).untouched(s.request())
+		})
+	})
 }

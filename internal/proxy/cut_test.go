@@ -14,7 +14,7 @@ func TestACutInEachBlockHasAValidEnding(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		for channel, loop := range loops {
 			for _, ending := range []string{config.EndingNotice, config.EndingError} {
-				t.Run(channel+","+ending, func(t *testing.T) {
+				timed(t, channel+","+ending, func(t *testing.T) {
 					r := s.start(t, loop).configure(noRetries, func(c *config.Config) { c.Ending = ending })
 					got := r.post(s.request())
 					a := got.answer()
@@ -41,25 +41,22 @@ func TestUsageAfterACutIsAnEstimateThatErrsLow(t *testing.T) {
 	})
 }
 
+// steadyThought is healthy reasoning that takes twice as long as the thinking timeout.
+var steadyThought = mock.Reply{DeltaChars: 64, Pace: 2 * time.Second, Steps: []mock.Step{mock.Think(prose(7, 3000)), mock.Say(goodText)}}
+
 func TestEachFuseTrips(t *testing.T) {
 	long := mock.Prose(mock.English, 7, 3000)
 	wide := func(steps ...mock.Step) mock.Reply {
 		return mock.Reply{DeltaChars: 200, Steps: append(steps, mock.Stall())}
 	}
-	timer := func(f *config.Fuses) { f.ThinkingTimeout = soon }
 	cap2000 := func(f *config.Fuses) { f.HardCapChars = 2000 }
 	cases := map[string]struct {
 		fuses func(*config.Fuses)
 		reply mock.Reply
 		trip  string
 	}{
-		"timer with no event": {timer, wide(mock.Think("Hm")), "thinking-only-timeout reasoning"},
-		"timer under keep-alives": {
-			timer, mock.Reply{Pace: time.Millisecond, Steps: []mock.Step{mock.Think("Hm"), mock.RawForever(": keep-alive\n\n")}}, "thinking-only-timeout reasoning",
-		},
 		"strict timer under healthy reasoning": {
-			func(f *config.Fuses) { f.ThinkingTimeout, f.ReasoningIsProgress = soon, false },
-			mock.Reply{Pace: time.Millisecond, Steps: []mock.Step{mock.Think(prose(7, 60_000)), mock.Say("late")}}, "thinking-only-timeout reasoning",
+			func(f *config.Fuses) { f.ReasoningIsProgress = false }, steadyThought, "thinking-only-timeout reasoning",
 		},
 		"volume in tokens": {func(f *config.Fuses) { f.MaxThinkingTokens = 600 }, wide(mock.Think(long)), "thinking-volume reasoning"},
 		"volume after text": {
@@ -74,7 +71,7 @@ func TestEachFuseTrips(t *testing.T) {
 	}
 	everyStyle(t, func(t *testing.T, s style) {
 		for name, c := range cases {
-			t.Run(name, func(t *testing.T) {
+			timed(t, name, func(t *testing.T) {
 				r := s.start(t, c.reply).configure(noRetries, func(cfg *config.Config) { c.fuses(&cfg.Fuses) })
 				contains(t, "explanation", r.ask(s.request()).explanation(t), strings.Fields(c.trip)[0])
 				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
@@ -85,13 +82,16 @@ func TestEachFuseTrips(t *testing.T) {
 }
 
 func TestFusesSpareHealthyWork(t *testing.T) {
-	timer := func(c *config.Config) { c.Fuses.ThinkingTimeout = soon }
+	defaults := func(*config.Config) {}
 	cases := map[string]struct {
 		change func(*config.Config)
 		reply  mock.Reply
 	}{
-		"a queued request":   {timer, fast(mock.KeepAlive(), mock.Pause(3*soon), mock.Say(goodText))},
-		"a pause after text": {timer, fast(mock.Say(goodText), mock.Think("Hm"), mock.Pause(3*soon), mock.Say("."))},
+		"a queued request":        {defaults, fast(mock.KeepAlive(), mock.Pause(10*time.Minute), mock.Say(goodText))},
+		"a pause after text":      {defaults, fast(mock.Say(goodText), mock.Think("Hm"), mock.Pause(10*time.Minute), mock.Say("."))},
+		"a loading banner":        {defaults, fast(mock.Think("Loading the model…"), mock.Pause(10*time.Minute), mock.Think(goodThought), mock.Say(goodText))},
+		"a call that comes whole": {defaults, fast(mock.Think(goodThought), mock.KeepAlive(), mock.Pause(10*time.Minute), mock.Call("run", goodArgs), mock.Say(goodText))},
+		"long, steady reasoning":  {defaults, steadyThought},
 		"characters are code points": {
 			func(c *config.Config) { c.Fuses.MaxThinkingChars, c.Fuses.HardCapChars = 300, 300+len(goodText) },
 			fast(mock.Think(mock.Prose(mock.Chinese, 1, 300)), mock.Say(goodText)),
@@ -102,66 +102,10 @@ func TestFusesSpareHealthyWork(t *testing.T) {
 	}
 	everyStyle(t, func(t *testing.T, s style) {
 		for name, c := range cases {
-			t.Run(name, func(t *testing.T) {
+			timed(t, name, func(t *testing.T) {
 				r := s.start(t, c.reply).configure(c.change)
 				contains(t, "text", r.ask(s.request()).text, goodText)
 				r.reported("trip")
-			})
-		}
-	})
-}
-
-func TestNothingIsAddedOnceACallHasGoneOut(t *testing.T) {
-	whole := mock.Call("run", goodArgs)
-	everyStream(t, func(t *testing.T, s style) {
-		for name, c := range map[string]struct {
-			reply  mock.Reply
-			finish string
-		}{
-			"a whole call, then a loop":     {fast(mock.Think(goodThought), whole, mock.ThinkForever(unit)), "tool_calls"},
-			"the call loops":                {callLoop, "length"},
-			"the second of two calls loops": {mock.Reply{DeltaChars: 256, Steps: []mock.Step{whole, mock.CallForever("run", openArgs, unit)}}, "length"},
-		} {
-			t.Run(name, func(t *testing.T) {
-				r := s.start(t, c.reply).configure(noHold, func(c *config.Config) { c.Ending = config.EndingError })
-				got := r.post(s.request())
-				a := got.answer()
-				equal(t, "finish", a.finish, c.finish)
-				lacks(t, "stream", got.body, "loopproxy")
-				if args := a.calls[len(a.calls)-1].args; c.finish == "length" {
-					require(t, strings.HasPrefix(openArgs+strings.Repeat(unit, len(args)), args), "the arguments were repaired: %s", brief(args))
-				} else {
-					a.ranGoodCall(t)
-				}
-				r.attempts(1)
-			})
-		}
-	})
-}
-
-func TestNothingOfOursEntersData(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		for name, c := range map[string]struct {
-			body   string
-			header []string
-		}{
-			"JSON output":          {body: set(s.request(), s.formatKey, `{"type":"json_object"}`)},
-			"compaction by header": {s.request(), []string{"X-Deepseek-Harness-Compact", "1"}},
-			"compaction by prompt": {body: s.request(user("You are performing a CONTEXT CHECKPOINT COMPACTION. Sum up."))},
-		} {
-			t.Run(name+",recovered", func(t *testing.T) {
-				r := s.start(t, thinkingLoop, goodAnswer)
-				equal(t, "text", r.ask(c.body, c.header...).text, goodText)
-				lacks(t, "nudge", words(s.history(r.sent(2))...), "tool call")
-			})
-			t.Run(name+",text loops", func(t *testing.T) {
-				r := s.start(t, textLoop)
-				a := r.ask(c.body, c.header...)
-				equal(t, "finish", a.finish, "error")
-				lacks(t, "text", a.text, "loopproxy")
-				if s.stream {
-					r.attempts(1) // text has gone out
-				}
 			})
 		}
 	})

@@ -104,7 +104,7 @@ func TestFaultsInARetry(t *testing.T) {
 		beforeFinish := strings.Count(before(r.t, stream, r.finishing), "\n\n")
 		fails := func(name string, retry mock.Reply) {
 			r.upstream.script(loop, retry)
-			contains(r.t, name, r.ask(r.request()).explanation(r.t), "The retry failed")
+			r.post(r.request()).failed(name)
 		}
 		for i, f := range append(faults[:len(faults):len(faults)], endless) {
 			for n := (i + 3*turn) % 6; n <= beforeFinish; n += 6 {

@@ -110,7 +110,9 @@ func TestEveryHost(t *testing.T) {
 			failing := on(fast(mock.Think(goodThought), mock.ErrorFrame("overloaded")))
 			r := chatStream.start(t, failing, on(thinkingLoop), failing)
 			r.untouched(body)
-			contains(t, "explanation", withoutBareData(r.post(body)).answer().explanation(t), "The retry failed")
+			got := r.post(body)
+			got.failed("a retry with an error frame")
+			contains(t, "stream", got.body, "overloaded")
 			r.reported("upstream", "in_band", "in_band")
 		})
 		t.Run(string(host)+",recovered", func(t *testing.T) {

@@ -34,6 +34,8 @@ func TestHeldEventsGoOutUnchangedAndInOrder(t *testing.T) {
 	})
 }
 
+func noHeartbeats(c *config.Config) { c.Hold.Heartbeat = never }
+
 func TestAHoldEndsWithoutWaitingForTheAnswer(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		for name, c := range map[string]struct {
@@ -41,14 +43,14 @@ func TestAHoldEndsWithoutWaitingForTheAnswer(t *testing.T) {
 			steps  []mock.Step
 		}{
 			"healthy text":      {func(*config.Config) {}, []mock.Step{mock.Think(suspect(t)), mock.Say("Z")}},
-			"time, in suspense": {func(c *config.Config) { c.Hold.Max = soon }, []mock.Step{mock.Think(suspect(t)), mock.Raw(": Z\n\n")}},
-			"time, in a call":   {func(c *config.Config) { c.Hold.Max = soon }, []mock.Step{mock.Call("run", `{"Z`)}},
+			"time, in suspense": {func(*config.Config) {}, []mock.Step{mock.Think(suspect(t)), mock.Raw(": Z\n\n")}},
+			"time, in a call":   {func(*config.Config) {}, []mock.Step{mock.Call("run", `{"Z`)}},
 			"bytes":             {func(c *config.Config) { c.Hold.MaxBytes = 2000 }, []mock.Step{mock.Call("run", openArgs+prose(9, 200)), mock.Args("Z")}},
 			"holding off":       {noHold, []mock.Step{mock.Call("run", `{"Z`)}},
 		} {
-			t.Run(name, func(t *testing.T) {
+			timed(t, name, func(t *testing.T) {
 				seen := make(chan struct{})
-				r := s.start(t, mock.Script(append(c.steps, mock.Wait(seen))...)).configure(c.change)
+				r := s.start(t, mock.Script(append(c.steps, mock.Wait(seen))...)).configure(c.change, noHeartbeats)
 				got := r.open(s.request()).until("Z", 1)
 				close(seen)
 				equal(t, "stream", got.finish().body, string(r.outcome(r.sent(1)).Written))
@@ -70,9 +72,9 @@ func TestHeartbeatsFillTheSilenceThatWeCause(t *testing.T) {
 				return []mock.Reply{thinkingLoop, fast(wait, mock.Call("run", goodArgs))}
 			},
 		} {
-			t.Run(name, func(t *testing.T) {
+			timed(t, name, func(t *testing.T) {
 				seen := make(chan struct{})
-				r := s.start(t, script(mock.Wait(seen))...).configure(func(c *config.Config) { c.Hold.Heartbeat = soon / 4 })
+				r := s.start(t, script(mock.Wait(seen))...)
 				got := r.open(s.request()).until(s.heartbeat, 4)
 				lacks(t, "stream so far", got.body, `"run"`)
 				close(seen)
@@ -95,7 +97,7 @@ func TestReplayPredictsWhatAClientGets(t *testing.T) {
 			text := prose(5, 40) + longLoop
 			want := replay(channel, text)
 			a := s.start(t, mock.Script(generate(text))).configure(noRetries).ask(s.request())
-			got, _, _ := strings.Cut(a.reasoning+a.text, "\n"+markerStart)
+			got, _, _ := strings.Cut(a.reasoning+a.text, "\n\n"+markerStart)
 			equal(t, "forwarded "+channel.String(), got, string([]rune(text)[:want.Forwarded]))
 			require(t, want.Forwarded < want.Trip, "nothing was held back: %+v", want)
 		}

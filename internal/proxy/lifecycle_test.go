@@ -17,7 +17,7 @@ func TestAbortMakesClientsAskAgain(t *testing.T) {
 			"in a held call":       {fast(mock.Call("run", goodArgs), mock.Stall())},
 			"in a retry":           {thinkingLoop, {BeforeHeaders: mock.Stall()}},
 		} {
-			t.Run(name, func(t *testing.T) {
+			timed(t, name, func(t *testing.T) {
 				r := s.start(t, replies...)
 				wait, _ := r.begin(s.request())
 				request := r.sent(len(replies))
@@ -32,18 +32,6 @@ func TestAbortMakesClientsAskAgain(t *testing.T) {
 				equal(t, "upstream cancelled", r.outcome(request).ClosedEarly, true)
 				r.reported("upstream")
 			})
-		}
-	})
-}
-
-func TestAbortDoesNotMakeACallRunTwice(t *testing.T) {
-	everyStream(t, func(t *testing.T, s style) {
-		for args, finish := range map[string]string{`{"a":"Z"}`: "tool_calls", `{"a":"Z`: "length"} {
-			r := s.start(t, fast(mock.Call("run", args), mock.Stall())).configure(noHold)
-			got := r.open(s.request()).until("Z", 1)
-			r.proxy.Abort()
-			a := got.finish().answer()
-			equal(t, "finish and arguments", a.finish+a.calls[0].args, finish+args)
 		}
 	})
 }

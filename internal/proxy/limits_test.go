@@ -31,29 +31,6 @@ func TestARequestOverTheLimitIsRefused(t *testing.T) {
 	})
 }
 
-func TestRequestsShareABudgetOfMemory(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		body, refused := s.request(user(prose(9, 2000))), make(chan struct{})
-		r := s.start(t, fast(mock.Wait(refused), mock.Say(goodText))).
-			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = int64(len(body)) * 3 / 2 })
-		wait, _ := r.begin(body)
-		r.sent(1)
-		second := r.post(body)
-		second.ownError(http.StatusServiceUnavailable, "limits.total_request_bytes")
-		equal(t, "Retry-After", second.header.Get("Retry-After"), "1")
-		close(refused)
-		equal(t, "text", wait().answer().text, goodText)
-
-		// However a request ends, its share comes back.
-		for _, script := range []mock.Reply{fast(mock.Say("a"), mock.Reset()), mock.Failure(http.StatusBadRequest, "no"), thinkingLoop, goodAnswer} {
-			r.settle()
-			r.upstream.script(script)
-			r.post(body)
-		}
-		r.reported("refused", "memory")
-	})
-}
-
 func TestARefusalReachesAClientThatWritesBeforeItReads(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		const size = 16 << 20
@@ -71,6 +48,29 @@ func TestAnEventThatOutgrowsTheBudgetIsRelayedUnguarded(t *testing.T) {
 		r := s.start(t, mock.Reply{DeltaChars: 1 << 20, Steps: []mock.Step{mock.Say(strings.Repeat("a", 900_000))}}).
 			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = 500_000 })
 		r.untouched(s.request())
-		r.reported("unguarded", "large_event")
+		r.reported("unguarded", "memory")
+	})
+}
+
+func TestARequestThatMemoryCannotHoldIsRelayed(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		body, relayed := s.request(user(prose(9, 200_000))), make(chan struct{})
+		r := s.start(t, fast(mock.Wait(relayed), mock.Say(goodText)), finiteLoop).
+			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = int64(len(body)) * 7 / 4 })
+		r.upstream.Lenient = true // checking so long a body is slow
+		wait, _ := r.begin(body)
+		r.sent(1)
+		r.untouched(body)
+		close(relayed)
+		equal(t, "text", wait().answer().text, goodText)
+
+		// However a request ends, its share comes back.
+		for _, script := range []mock.Reply{fast(mock.Say("a"), mock.Reset()), mock.Failure(http.StatusBadRequest, "no"), thinkingLoop, goodAnswer} {
+			r.settle()
+			r.upstream.script(script)
+			r.post(body)
+		}
+		r.reported("unguarded", "memory")
+		r.reported("refused")
 	})
 }

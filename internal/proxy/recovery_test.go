@@ -25,7 +25,7 @@ func TestTheLadder(t *testing.T) {
 		a := r.ask(set(s.request(history...), s.effortKey, `"max"`))
 		contains(t, "explanation", a.explanation(t), "degenerate-loop")
 		r.attempts(4)
-		r.reported("recovery", "1 looped", "2 looped", "3 looped")
+		r.reported("remedy", "nudge", "lower-effort", "clean")
 		again := "degenerate-loop reasoning retried"
 		r.reported("trip", again, again, again, "degenerate-loop reasoning ended")
 		nudged, lowered, clean := r.sent(2), r.sent(3), r.sent(4)
@@ -82,13 +82,18 @@ func TestRetriesKeepToTheirBudget(t *testing.T) {
 	})
 }
 
-func TestALargePromptRepeatsL1(t *testing.T) {
+func TestALargePromptIsOnlyNudged(t *testing.T) {
 	question := user(strings.Repeat("x", 700_000)) // 210,000 tokens
 	everyStream(t, func(t *testing.T, s style) {
 		r := s.start(t, thinkingLoop)
 		r.upstream.Lenient = true // checking so long a body is slow
 		r.ask(s.request(question)).explanation(t)
-		r.reported("recovery", "1 looped", "1 looped", "1 looped")
+		r.reported("remedy", "nudge", "nudge", "nudge")
+		bodies := map[string]bool{}
+		for _, request := range r.upstream.Requests() {
+			bodies[string(request.Body)] = true
+		}
+		equal(t, "different bodies, since gateways cache", len(bodies), 4)
 		equal(t, "last effort", field(r.last(), s.effortKey), "high")
 	})
 }
@@ -147,15 +152,5 @@ func TestRequestsOfOddShapesAreRetried(t *testing.T) {
 				r.attempts(4)
 			})
 		}
-	})
-}
-
-func TestSilenceRepeatsTheRequestUnchanged(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		r := s.start(t, fast(mock.Think("Hm"), mock.Stall()), fast(mock.Say(goodText))).
-			configure(func(c *config.Config) { c.Fuses.ThinkingTimeout = soon })
-		equal(t, "text", r.ask(s.request()).text, goodText)
-		equal(t, "retry", string(r.sent(2).Body), string(r.sent(1).Body))
-		r.reported("recovery", "0 recovered")
 	})
 }

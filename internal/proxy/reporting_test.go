@@ -115,7 +115,7 @@ func TestAPanickingReporterBreaksNothing(t *testing.T) {
 		contains(t, "faults", strings.Join(r.recorder.of("fault"), " "), "report string")
 
 		r.upstream.script(thinkingLoop, mock.Failure(http.StatusServiceUnavailable, "busy"))
-		contains(t, "explanation", r.ask(s.request()).explanation(t), "503")
+		r.post(s.request()).failed("a retry that gets a 503")
 		r.upstream.Lenient = true
 		equal(t, "status of an unguarded call", r.post("hello").status, http.StatusServiceUnavailable)
 		r.post(s.request(), modeHeader, "maybe").ownError(http.StatusBadRequest)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"loopproxy/internal/config"
@@ -26,13 +27,42 @@ const (
 	never = time.Hour
 	soon  = 20 * time.Millisecond
 	// patience only turns a hang into a failure.
-	patience = 3 * time.Minute
+	patience = time.Minute
 )
+
+// timed runs a subtest on a fake clock, over HTTP in memory. Its rigs keep the default times, and no
+// load on the machine can make one of them run out.
+func timed(t *testing.T, name string, test func(*testing.T)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) { synctest.Test(t, test) })
+}
+
+// onFakeClock knows synctest's clock by the year in which it starts.
+func onFakeClock() bool { return time.Now().Year() == 2000 }
+
+// serve returns a server's URL, and the transport that reaches it if the network does not.
+func serve(t *testing.T, handler http.Handler, http2 bool) (url string, inMemory http.RoundTripper) {
+	server := httptest.NewTestServer(t, handler)
+	t.Cleanup(server.CloseClientConnections)
+	switch {
+	case onFakeClock():
+		transport := server.Client().Transport.(*http.Transport)
+		transport.DisableCompression = true
+		return "http://localhost", transport
+	case http2:
+		server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{certificate}}
+		server.StartTLS()
+	default:
+		server.Start()
+	}
+	return server.URL, nil
+}
 
 // upstream is a mock on loopback whose script can be changed.
 type upstream struct {
 	*mock.Server
 	url      string
+	inMemory http.RoundTripper
 	next     atomic.Pointer[func(mock.Request) mock.Reply]
 	protocol atomic.Int32 // the major version of the latest request
 }
@@ -40,18 +70,10 @@ type upstream struct {
 func newUpstream(t *testing.T, http2 bool) *upstream {
 	u := &upstream{}
 	u.Server = mock.New(func(r mock.Request) mock.Reply { return (*u.next.Load())(r) })
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	u.url, u.inMemory = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		u.protocol.Store(int32(r.ProtoMajor))
 		u.ServeHTTP(w, r)
-	}))
-	if server.EnableHTTP2 = http2; http2 {
-		server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
-		server.StartTLS()
-	} else {
-		server.Start()
-	}
-	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
-	u.url = server.URL
+	}), http2)
 	return u
 }
 
@@ -90,30 +112,40 @@ func (s style) start(t *testing.T, replies ...mock.Reply) *rig {
 }
 
 func (s style) startWith(t *testing.T, with setup, replies ...mock.Reply) *rig {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	limit := patience
+	if onFakeClock() {
+		limit = 24 * time.Hour
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
 	r := &rig{style: s, t: t, ctx: ctx, upstream: newUpstream(t, with.http2), recorder: &recorder{}, config: config.Default()}
 	r.upstream.script(replies...)
 	c := &r.config
 	c.Upstream, c.MessagesPrefix, c.Fallback.KeyEnv = r.upstream.url, "/anthropic", fallbackKeyEnv
-	c.Fuses.ThinkingTimeout, c.Hold.Max, c.Hold.Heartbeat, c.Hold.Headers, c.Limits.ClientTimeout = never, never, never, never, never
+	if with.options.Transport = r.upstream.inMemory; !onFakeClock() {
+		c.Fuses.ThinkingTimeout, c.Fuses.StallTimeout, c.Limits.ClientTimeout = never, never, never
+		c.Hold.Max, c.Hold.Heartbeat, c.Hold.Headers = never, never, never
+	}
 	if with.noCache {
 		c.Limits.CacheBytes = 0
 	}
 	with.options.Observers = append(with.options.Observers, r.recorder)
 	r.proxy = must(proxy.New(r.config, with.options))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	url, transport := serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.serving.RLock()
 		defer r.serving.RUnlock()
 		if with.writer != nil {
 			w = with.writer(w)
 		}
 		r.proxy.ServeHTTP(w, request)
-	}))
-	r.url, r.client = server.URL, &http.Client{
-		Transport:     &http.Transport{DisableCompression: true},
+	}), false)
+	if transport == nil {
+		transport = &http.Transport{DisableCompression: true}
+	}
+	r.url, r.client = url, &http.Client{
+		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	t.Cleanup(func() { cancel(); r.proxy.Abort(); r.client.CloseIdleConnections(); server.Close() })
+	t.Cleanup(func() { cancel(); r.proxy.Abort(); r.client.CloseIdleConnections() })
 	return r
 }
 
@@ -128,6 +160,9 @@ func (r *rig) configure(changes ...func(*config.Config)) *rig {
 // settle waits until the proxy has finished every request that it has begun.
 func (r *rig) settle() {
 	r.t.Helper()
+	if onFakeClock() {
+		synctest.Wait()
+	}
 	settled := make(chan struct{})
 	go func() {
 		r.serving.Lock()
@@ -234,8 +269,8 @@ func (r *rig) ask(body string, header ...string) answer {
 }
 
 // open makes a call, and returns once its headers have come.
-func (r *rig) open(body string) *reply {
-	return r.do(r.newRequest(http.MethodPost, r.url+r.path, strings.NewReader(body)))
+func (r *rig) open(body string, header ...string) *reply {
+	return r.do(r.newRequest(http.MethodPost, r.url+r.path, strings.NewReader(body), header...))
 }
 
 // begin makes a call in the background. It can be waited for, or left.

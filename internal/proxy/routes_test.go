@@ -111,7 +111,7 @@ func TestOtherRoutesStreamThroughUnread(t *testing.T) {
 	got := r.do(r.newRequest(http.MethodPost, r.url+"/files", io.MultiReader(strings.NewReader(upload)))).finish()
 	equal(t, "download", got.body, longLoop)
 	equal(t, "upload", string(r.last().Body), upload)
-	r.reported("request", "other 200")
+	r.reported("request", "200")
 }
 
 func TestUpstreamErrorsPassThrough(t *testing.T) {

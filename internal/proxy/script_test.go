@@ -16,7 +16,7 @@ const (
 	goodArgs    = `{"command":"echo GOOD"}`
 	openArgs    = `{"command":"`
 	placeholder = "[repeated output removed]"
-	markerStart = "[loopproxy cut"
+	markerStart = "[loopproxy: "
 	noticeStart = "[loopproxy] "
 )
 
@@ -73,5 +73,14 @@ func isStub(t testing.TB, what, text string) {
 	require(t, strings.Count(text, unit) <= 50, "%s has the loop %d times", what, strings.Count(text, unit))
 }
 
-func noRetries(c *config.Config) { c.Recovery.MaxRetries = 0 }
-func noHold(c *config.Config)    { c.Hold.Max = 0 }
+func noRetries(c *config.Config)   { c.Recovery.MaxRetries = 0 }
+func errorEnding(c *config.Config) { c.Ending = config.EndingError }
+func noHold(c *config.Config)      { c.Hold.Max = 0 }
+
+func hostedBy(provider string) func(*config.Config) {
+	return func(c *config.Config) { c.Provider = provider }
+}
+
+func ladder(remedies ...string) func(*config.Config) {
+	return func(c *config.Config) { c.Recovery.Ladder = remedies }
+}

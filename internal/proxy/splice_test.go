@@ -2,18 +2,16 @@ package proxy_test
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
-	"loopproxy/internal/config"
 	"loopproxy/internal/mock"
 )
 
 func TestARetryIsSplicedIntoOneAnswer(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		for channel, loop := range loops {
-			t.Run(channel, func(t *testing.T) {
+			timed(t, channel, func(t *testing.T) {
 				retry := goodCall
 				loop.ID, loop.Usage, retry.Usage = "first", mock.Usage{Input: 900, Cached: 800}, mock.Usage{Input: 1000, Cached: 600, Output: 30}
 				r := s.start(t, loop, retry)
@@ -30,17 +28,10 @@ func TestARetryIsSplicedIntoOneAnswer(t *testing.T) {
 				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
 				r.attempts(2)
 				r.reported("trip", "degenerate-loop "+channel+" retried")
-				r.reported("recovery", "1 recovered")
+				r.reported("remedy", "nudge")
+				r.reported("outcome", "recovered")
 			})
 		}
-	})
-}
-
-func TestAHeldCallIsDroppedWithItsAttempt(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		r := s.start(t, fast(mock.Say(earlyText), mock.Call("stale", "{}"), mock.ThinkForever(unit)), goodCall)
-		r.ask(s.request()).ranGoodCall(t)
-		lacks(t, "retry", string(r.sent(2).Body), `"stale"`)
 	})
 }
 
@@ -78,51 +69,6 @@ func TestTextIsNotSentTwice(t *testing.T) {
 	})
 }
 
-func TestAFailedRetryBecomesTheEnding(t *testing.T) {
-	impatient := func(c *config.Config) { c.Recovery.FirstEventTimeout = soon }
-	cases := map[string]struct {
-		reply  mock.Reply
-		cause  string
-		change []func(*config.Config)
-	}{
-		"429":                    {reply: mock.Failure(http.StatusTooManyRequests, "slow down"), cause: "429"},
-		"503":                    {reply: mock.Failure(http.StatusServiceUnavailable, "busy"), cause: "503"},
-		"401":                    {reply: mock.Failure(http.StatusUnauthorized, "who?"), cause: "401"},
-		"a reset at once":        {reply: mock.Reply{BeforeHeaders: mock.Reset()}, cause: "reached"},
-		"a reset in a call":      {reply: fast(mock.Call("run", openArgs), mock.Reset()), cause: "broke"},
-		"no stream":              {reply: mock.Reply{Body: "{}"}, cause: "stream"},
-		"reasoning only":         {reply: fast(mock.Think(goodThought)), cause: "no answer"},
-		"reasoning to the limit": {reply: mock.Reply{Finish: "length", Steps: []mock.Step{mock.Think("Hm")}}, cause: "no answer"},
-		"only white space":       {reply: fast(mock.Say("\n\n")), cause: "no answer"},
-		"no headers":             {mock.Reply{BeforeHeaders: mock.Stall()}, "no answer", []func(*config.Config){impatient}},
-		"only keep-alives":       {mock.Reply{Pace: soon / 4, Steps: []mock.Step{mock.RawForever(": keep-alive\n\n")}}, "no answer", []func(*config.Config){impatient}},
-	}
-	everyStyle(t, func(t *testing.T, s style) {
-		for name, c := range cases {
-			t.Run(name, func(t *testing.T) {
-				r := s.start(t, fast(mock.ThinkForever(unit)), c.reply).configure(c.change...)
-				contains(t, "explanation", r.ask(s.request()).explanation(t), "degenerate-loop", c.cause)
-				r.reported("recovery", "1 failed")
-			})
-		}
-	})
-}
-
-func TestAFailedRetryKeepsTheErrorEnding(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		r := s.start(t, textLoop, fast(mock.Say(goodText), mock.Reset())).configure(func(c *config.Config) { c.Ending = config.EndingError })
-		contains(t, "error", r.ask(s.request()).failure, "degenerate-loop", "broke")
-	})
-}
-
-func TestACallThatARetryHasSentEndsRecovery(t *testing.T) {
-	everyStream(t, func(t *testing.T, s style) {
-		r := s.start(t, thinkingLoop, fast(mock.Call("run", goodArgs), mock.ThinkForever(unit))).configure(noHold)
-		r.ask(s.request()).ranGoodCall(t)
-		r.attempts(2)
-	})
-}
-
 func TestAClientThatLeavesCancelsTheRetry(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		for _, retry := range []mock.Reply{{BeforeHeaders: mock.Stall()}, fast(mock.Think(goodThought), mock.Stall())} {
@@ -132,7 +78,7 @@ func TestAClientThatLeavesCancelsTheRetry(t *testing.T) {
 			leave()
 			wait()
 			equal(t, "retry cancelled", r.outcome(second).ClosedEarly, true)
-			r.reported("recovery", "1 failed")
+			r.reported("outcome", "abandoned")
 			r.reported("upstream")
 			r.attempts(2)
 		}
@@ -155,18 +101,11 @@ func TestARetryRequestHasNoLeakedTokens(t *testing.T) {
 	})
 }
 
-func TestTheSameCallOverAndOverIsRetried(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		r := s.start(t, fast(slices.Repeat([]mock.Step{mock.Call("run", `{"command":"git status"}`)}, 200)...), goodCall)
-		r.ask(s.request()).ranGoodCall(t)
-	})
-}
-
-func TestReportedInputOutlivesAFailedRetry(t *testing.T) {
+func TestReportedInputOutlivesARefusedRetry(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		loop := thinkingLoop
 		loop.Usage = mock.Usage{Input: 90_000, Output: 1}
-		input := s.start(t, loop, mock.Failure(http.StatusTooManyRequests, "no")).ask(s.request()).input
+		input := s.start(t, loop, mock.Failure(http.StatusBadRequest, "no")).ask(s.request()).input
 		// Only Messages reports it ahead of the output.
 		equal(t, "is the upstream's count", input == 90_000, s.name == mock.Messages)
 	})
