@@ -33,6 +33,8 @@ func (e *encoder) Forward(out *bytes.Buffer, event *dialect.Event) {
 	}
 	if event.Step == dialect.Start && e.identity == nil {
 		e.identity = rawjson.Object("object", "response").SetFrom(data.Get("response"), "id", "created_at", "model")
+		// The host's own word beats the table's, and spares a change of id, which openai-go's accumulator refuses.
+		e.audience.StoresResponses = e.audience.StoresResponses && string(data.Get("response", "store")) != "false"
 	}
 	item := e.itemOf(out, event, data)
 	switch {
