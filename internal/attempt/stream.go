@@ -97,6 +97,8 @@ func (r *run) admits(event *dialect.Event, now time.Time) bool {
 		return isRelayed
 	case event.Kind == dialect.End:
 		r.clock.endedAt = now
+	case event.Kind == dialect.Failure && r.spec.Form == Spliced && r.guard.HasStopped():
+		return false // the answer is whole, and the client may have its finish
 	case event.Kind == dialect.Failure:
 		r.result.Failure = &receipt.Failure{Kind: receipt.FailureInBand, Cause: "the upstream reported an error"}
 		if !isRelayed {
