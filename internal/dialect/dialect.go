@@ -14,6 +14,8 @@ type Dialect struct {
 	Name string
 	// Endpoint is the path that an SDK adds to its base URL, and Suffix what any path to it ends in.
 	Endpoint, Suffix string
+	// ModelOptional is set if no other API has such a path, so that a call need not name its model.
+	ModelOptional bool
 
 	History      History
 	NewDecoder   func() Decoder

@@ -121,7 +121,7 @@ func (r *Request) Get(key string, path ...string) rawjson.Value {
 
 // IsModelCall tells a call from a request to another API whose path ends in the same way.
 func (r *Request) IsModelCall() bool {
-	return r.Get("model").IsSet() && (r.Items != nil || r.Get("previous_response_id").IsSet())
+	return (r.Dialect.ModelOptional || r.Get("model").IsSet()) && (r.Items != nil || r.Get("previous_response_id").IsSet())
 }
 
 // LogBytes is the size of the session log that DSH sends along. It never

@@ -5,7 +5,7 @@ import "loopproxy/internal/dialect"
 
 // Dialect is Chat Completions.
 var Dialect = &dialect.Dialect{
-	Name: "chat", Endpoint: "/chat/completions", Suffix: "/chat/completions",
+	Name: "chat", Endpoint: "/chat/completions", Suffix: "/chat/completions", ModelOptional: true,
 
 	History:      history{},
 	NewDecoder:   func() dialect.Decoder { return &decoder{} },
