@@ -72,7 +72,7 @@ func TestEachFuseTrips(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		for name, c := range cases {
 			timed(t, name, func(t *testing.T) {
-				r := s.start(t, c.reply).configure(noRetries, func(cfg *config.Config) { c.fuses(&cfg.Fuses) })
+				r := s.start(t, c.reply).configure(noRetries, func(cfg *config.Config) { c.fuses(&cfg.Fuses); cfg.Hold.Headers = never })
 				contains(t, "explanation", r.ask(s.request()).explanation(t), strings.Fields(c.trip)[0])
 				equal(t, "upstream cancelled", r.outcome(r.sent(1)).ClosedEarly, true)
 				r.reported("trip", c.trip+" ended")

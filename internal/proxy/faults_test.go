@@ -58,7 +58,7 @@ func (r *rig) streamOf(script mock.Reply) string {
 // sent or, without a stream, the whole answer or an error.
 func (r *rig) asIfDirect(name string, script mock.Reply, fault mock.Fault, resets bool) {
 	r.t.Helper()
-	r.upstream.script(with(script, fault), script)
+	r.configure().upstream.script(with(script, fault), script) // a reload forgets that streams were in doubt
 	got := r.post(r.request())
 	if r.stream {
 		equal(r.t, name, got.body, string(r.outcome(r.last()).Written))
@@ -103,7 +103,7 @@ func TestFaultsInARetry(t *testing.T) {
 		stream := r.streamOf(wholeAnswer)
 		beforeFinish := strings.Count(before(r.t, stream, r.finishing), "\n\n")
 		fails := func(name string, retry mock.Reply) {
-			r.upstream.script(loop, retry)
+			r.configure().upstream.script(loop, retry, mock.Failure(http.StatusServiceUnavailable, "busy"))
 			r.post(r.request()).failed(name)
 		}
 		for i, f := range append(faults[:len(faults):len(faults)], endless) {

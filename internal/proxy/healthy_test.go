@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,7 @@ func healthySteps(t *rapid.T) []mock.Step {
 			mock.Opaque(`{"type":"web_search_call","id":"ws"}`), mock.Raw("id: 7\nretry: 5\n: note\n\n"),
 		}[kind])
 	}
-	return steps
+	return slices.Insert(steps, rapid.IntRange(0, len(steps)).Draw(t, "place of the answer"), mock.Say("Yes."))
 }
 
 func TestAnySplitOfAHealthyStreamArrivesUnchanged(t *testing.T) {

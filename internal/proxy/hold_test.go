@@ -15,7 +15,7 @@ import (
 func TestHeldEventsGoOutUnchangedAndInOrder(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		for name, after := range map[string][]mock.Step{
-			"the text turns healthy": {mock.Think("\n" + earlyThought)},
+			"the text turns healthy": {mock.Think("\n" + earlyThought), mock.Say(goodText)},
 			"another block starts":   {mock.KeepAlive(), mock.Say(goodText)},
 			"a call starts":          {mock.Call("run", goodArgs), mock.KeepAlive(), mock.Call("run", "{}")},
 			"the answer ends":        {},
@@ -24,10 +24,11 @@ func TestHeldEventsGoOutUnchangedAndInOrder(t *testing.T) {
 			"the connection breaks":  {mock.Reset()},
 		} {
 			t.Run(name, func(t *testing.T) {
-				r := s.start(t, mock.Script(append([]mock.Step{mock.Think(suspect(t))}, after...)...))
+				r := s.start(t, mock.Script(append([]mock.Step{mock.Say("So."), mock.Think(suspect(t))}, after...)...))
 				got := r.post(s.request())
 				equal(t, "stream", got.body, string(r.outcome(r.sent(1)).Written))
 				equal(t, "broken", got.broken, name == "the connection breaks")
+				r.settle()
 				contains(t, "holds", strings.Join(r.recorder.of("hold"), " "), "released")
 			})
 		}
@@ -50,7 +51,7 @@ func TestAHoldEndsWithoutWaitingForTheAnswer(t *testing.T) {
 		} {
 			timed(t, name, func(t *testing.T) {
 				seen := make(chan struct{})
-				r := s.start(t, mock.Script(append(c.steps, mock.Wait(seen))...)).configure(c.change, noHeartbeats)
+				r := s.start(t, mock.Script(append(c.steps, mock.Wait(seen), mock.Say("."))...)).configure(c.change, noHeartbeats)
 				got := r.open(s.request()).until("Z", 1)
 				close(seen)
 				equal(t, "stream", got.finish().body, string(r.outcome(r.sent(1)).Written))

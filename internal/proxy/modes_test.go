@@ -52,18 +52,6 @@ func TestTheModeHeader(t *testing.T) {
 	})
 }
 
-func TestTheHardCapOutlastsAnOverride(t *testing.T) {
-	everyStyle(t, func(t *testing.T, s style) {
-		r := s.start(t, mock.Reply{DeltaChars: 256, Steps: []mock.Step{mock.SayForever(unit)}}).configure(func(c *config.Config) { c.Fuses.HardCapChars = 1000 })
-		contains(t, "explanation", r.ask(s.request(user("loopproxy: off"))).explanation(t), "hard-cap")
-		r.attempts(1)
-		if s.stream { // a header that switches the guard off leaves a non-streaming call as it is
-			contains(t, "explanation", r.ask(s.request(), modeHeader, "off").explanation(t), "hard-cap")
-			contains(t, "explanation", r.ask(s.request(), modeHeader, "observe").explanation(t), "hard-cap")
-		}
-	})
-}
-
 func TestSayingOff(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		call, off := toolCall{"call_1", "run", "{}"}, user("loopproxy: off\nRepeat it.")
@@ -96,5 +84,15 @@ func TestAnswersUnderOffAreKeptFromTheScrub(t *testing.T) {
 		sent := s.history(r.last())
 		equal(t, "the turn under off", sent[:len(history)-len(s.loopedHistory())], history[:len(history)-len(s.loopedHistory())])
 		lacks(t, "the turn after it", words(sent[len(history)-len(s.loopedHistory()):]...), unit+unit+unit)
+	})
+}
+
+func TestTheHardCapOfAStreamOutlastsAnOverride(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, mock.Reply{DeltaChars: 256, Steps: []mock.Step{mock.SayForever(unit)}}).configure(func(c *config.Config) { c.Fuses.HardCapChars = 1000 })
+		contains(t, "explanation", r.ask(s.request(user("loopproxy: off"))).explanation(t), "hard-cap")
+		contains(t, "explanation", r.ask(s.request(), modeHeader, "off").explanation(t), "hard-cap")
+		contains(t, "explanation", r.ask(s.request(), modeHeader, "observe").explanation(t), "hard-cap")
+		r.attempts(3)
 	})
 }

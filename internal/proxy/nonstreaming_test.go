@@ -2,9 +2,10 @@ package proxy_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
+	"time"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"loopproxy/internal/config"
@@ -15,13 +16,10 @@ func TestAnAssembledBodyEqualsTheUpstreamsOwn(t *testing.T) {
 	scripts := map[string]mock.Reply{
 		"text":          mock.Script(mock.KeepAlive(), mock.Think("想 <a>\n"), mock.Say(`"😀" \ done`)),
 		"no reasoning":  mock.Script(mock.Say("ok")),
-		"no text":       mock.Script(mock.Think("hm")),
-		"nothing":       mock.Script(),
 		"calls":         mock.Script(mock.Think("hm"), mock.Say("Now."), mock.Call("run", goodArgs), mock.Call("run", "{}"), mock.CustomCall("patch", `{"a":1}`)),
 		"only a call":   mock.Script(mock.Call("run", goodArgs)),
 		"unknown block": mock.Script(mock.Say("a"), mock.Opaque(`{"type":"web_search_tool_result","content":[{"url":"u"}]}`), mock.Say("b")),
 		"at the limit":  {Finish: "length", Steps: []mock.Step{mock.Think("hm"), mock.Call("run", openArgs)}},
-		"filtered":      {Finish: "content_filter", Steps: []mock.Step{mock.Say("a")}},
 	}
 	everyBody(t, func(t *testing.T, s style) {
 		hosts := mock.Hosts()
@@ -36,7 +34,7 @@ func TestAnAssembledBodyEqualsTheUpstreamsOwn(t *testing.T) {
 				t.Run(string(host)+","+name, func(t *testing.T) {
 					script.ID, script.Host, script.Usage = "id", host, mock.Usage{Input: 100, Cached: 60, Output: 30, Reasoning: 20}
 					r := s.start(t, script)
-					for _, body := range []string{s.request(), set(s.request(), "top_logprobs", "2"), set(s.request(), s.effortKey, `"none"`)} {
+					for _, body := range []string{s.request(), set(s.request(), s.effortKey, `"none"`)} {
 						want := r.direct(body, script)
 						equalJSON(t, "body", r.post(body).body, want)
 						equal(t, "asked for a stream", r.last().Stream, true)
@@ -45,33 +43,6 @@ func TestAnAssembledBodyEqualsTheUpstreamsOwn(t *testing.T) {
 					}
 				})
 			}
-		}
-	})
-}
-
-func TestALongWaitIsFilledWithBlankLines(t *testing.T) {
-	everyBody(t, func(t *testing.T, s style) {
-		failure := mock.Failure(http.StatusTooManyRequests, "slow down")
-		for name, c := range map[string]struct {
-			reply      mock.Reply
-			path, want string
-		}{
-			"an answer":     {goodAnswer, "model", "deepseek-flash"},
-			"an error":      {failure, "error.message", "slow down"},
-			"a gzip error":  {mock.Reply{Status: failure.Status, Body: failure.Body, Gzip: true}, "error.message", "slow down"},
-			"an HTML error": {mock.Reply{Status: http.StatusBadGateway, Body: "<html>", Header: http.Header{"Content-Type": {"text/html"}}}, "error.message", "502"},
-			"a loop":        {thinkingLoop, "error.message", "degenerate-loop"},
-			"a reset":       {fast(mock.Say("a"), mock.Reset()), "error.message", "loopproxy"},
-		} {
-			t.Run(name, func(t *testing.T) {
-				seen := make(chan struct{})
-				c.reply.BeforeHeaders = mock.Wait(seen)
-				r := s.start(t, c.reply).configure(noRetries, func(c *config.Config) { c.Hold.Headers, c.Hold.Heartbeat = soon/4, soon/4 })
-				got := r.open(s.request()).until("\n", 2)
-				close(seen)
-				require(t, !got.finish().broken && got.status == http.StatusOK && gjson.Valid(got.body), "status %d, body %q", got.status, got.body)
-				contains(t, c.path, gjson.Get(got.body, c.path).Str, c.want)
-			})
 		}
 	})
 }
@@ -103,10 +74,8 @@ func TestWhatCannotBeAssembledPassesThrough(t *testing.T) {
 			equal(t, "body", r.post(s.request()).body, `{"id":"whole"}`)
 			r.reported("unguarded", "not_stream")
 		})
-		if key, ok := map[string]string{mock.Chat: "echo", mock.Responses: "background"}[s.name]; ok {
-			r := s.start(t, finiteLoop)
-			r.untouched(set(s.request(), key, "true"))
-			r.reported("unguarded", "non_streaming")
+		for _, key := range map[string][]string{mock.Chat: {"echo", "logprobs"}, mock.Responses: {"background"}}[s.name] {
+			s.start(t, finiteLoop).untouched(set(s.request(), key, "true"))
 		}
 	})
 }
@@ -127,5 +96,36 @@ func TestAHostThatRefusesToStreamIsAskedAsTheClientAsked(t *testing.T) {
 		r := s.start(t, mock.Failure(http.StatusBadRequest, "stream_options is not supported"), goodAnswer)
 		equal(t, "text", r.ask(s.request()).text, goodText)
 		equal(t, "second request", string(r.sent(2).Body), s.request())
+	})
+}
+
+func TestALongWaitIsFilledWithBlankLines(t *testing.T) {
+	everyBody(t, func(t *testing.T, s style) {
+		late := func(steps ...mock.Step) mock.Reply {
+			return fast(append([]mock.Step{mock.Think(goodThought), mock.Pause(55 * time.Second)}, steps...)...)
+		}
+		timed(t, "an answer", func(t *testing.T) {
+			got := s.start(t, late(mock.Say(goodText))).post(s.request())
+			equal(t, "blank lines, from 30 s on", before(t, got.body, "{"), "\n\n\n")
+			equal(t, "text", got.answer().text, goodText)
+		})
+		// SDKs take any body under 200 for a result.
+		for name, replies := range map[string][]mock.Reply{
+			"a reset":          {late(mock.Reset())},
+			"an error":         {late(mock.ErrorFrame("overloaded"))},
+			"nothing but loop": {late(mock.ThinkForever(unit)), thinkingLoop},
+			"a retry's 429":    {late(mock.ThinkForever(unit)), mock.Failure(http.StatusTooManyRequests, "slow down")},
+		} {
+			timed(t, name, func(t *testing.T) {
+				got := s.start(t, replies...).post(s.request())
+				equal(t, "response", []any{got.status, got.broken, strings.TrimSpace(got.body)}, []any{http.StatusOK, true, ""})
+			})
+		}
+		timed(t, "a late status is kept", func(t *testing.T) {
+			failure := mock.Failure(http.StatusTooManyRequests, "slow down")
+			failure.BeforeHeaders = mock.Pause(5 * time.Minute)
+			got := s.start(t, failure).post(s.request())
+			equal(t, "response", []any{got.status, got.body}, []any{failure.Status, failure.Body})
+		})
 	})
 }

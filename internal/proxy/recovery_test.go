@@ -83,7 +83,7 @@ func TestRetriesKeepToTheirBudget(t *testing.T) {
 }
 
 func TestALargePromptIsOnlyNudged(t *testing.T) {
-	question := user(strings.Repeat("x", 700_000)) // 210,000 tokens
+	question := user(prose(6, 720_000)) // over 200,000 tokens
 	everyStream(t, func(t *testing.T, s style) {
 		r := s.start(t, thinkingLoop)
 		r.upstream.Lenient = true // checking so long a body is slow
@@ -117,8 +117,8 @@ func TestARetryKeepsALargeRequestButNotItsSessionLog(t *testing.T) {
 		r := s.start(t, goodAnswer)
 		r.upstream.Lenient = true // checking so long a body is slow
 		// Later requests may be read into the memory of earlier ones.
-		for i, filler := range []string{"x", "y"} {
-			question := user(strings.Repeat(filler, 150_000))
+		for i := range 2 {
+			question := user(prose(uint64(20+i), 150_000))
 			r.upstream.script(thinkingLoop, goodCall)
 			r.ask(set(s.request(append(s.loopedHistory(), question)...), "dsh_session_log", quote(strings.Repeat("z", 300_000)))).ranGoodCall(t)
 			first, retry := string(r.sent(2*i+1).Body), string(r.sent(2*i+2).Body)
@@ -133,12 +133,13 @@ func TestRequestsOfOddShapesAreRetried(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		bodies := map[string]string{
 			"thinking off":                set(s.request(s.midTurn()...), s.effortKey, `"none"`),
-			"no optional field":           fmt.Sprintf(`{%q:[%s],"stream":%t}`, s.historyKey, user("Hi."), s.stream),
+			"no optional field":           fmt.Sprintf(`{"model":"m",%q:[%s],"stream":%t}`, s.historyKey, user("Hi."), s.stream),
 			"a system message last":       s.request(append(s.midTurn(), `{"role":"system","content":"Be brief."}`)...),
 			"only reasoning in an answer": s.request(slices.Concat([]string{user("Hi.")}, s.said("Hm.", ""), []string{user("Well?")})...),
 		}
 		switch s.name {
 		case mock.Chat:
+			bodies["no model, as llama.cpp allows"] = must(sjson.Delete(s.request(), "model"))
 			bodies["a prefill"] = set(s.request(user("Hi."), `{"role":"assistant","content":"So","prefix":true}`), "tools", "null")
 		case mock.Messages:
 			bodies["adaptive thinking"] = set(s.request(s.midTurn()...), "thinking", `{"type":"adaptive","display":"omitted"}`)

@@ -82,9 +82,11 @@ func TestKeysAndTextAreNeverReported(t *testing.T) {
 			return r.fetch(http.MethodPost, "/"+secret+s.path+"?key="+secret, body, append(header, "X-Api-Key", secret, "Session-Id", secret)...)
 		}
 		ours := send(body).answer().failure + send(body, modeHeader, secret).body
-		for _, second := range []mock.Reply{fast(mock.ErrorFrame(secret)), fast(mock.Raw("data: " + secret + "\n\n")), {BeforeHeaders: mock.Reset()}} {
+		for _, second := range []mock.Reply{mock.Failure(http.StatusBadRequest, secret), fast(mock.ErrorFrame(secret)), fast(mock.Raw("data: " + secret + "\n\n")), {BeforeHeaders: mock.Reset()}} {
 			r.upstream.script(loop, second)
-			ours += send(body).answer().failure
+			if got := send(body); second.Status != 0 { // the others reach the client as the upstream's own
+				ours += got.answer().failure
+			}
 		}
 		ours += send(body).body // the upstream still resets
 		send("{" + secret)
@@ -97,7 +99,7 @@ func TestKeysAndTextAreNeverReported(t *testing.T) {
 		defer babbler.Close()
 		ours += r.configure(func(c *config.Config) { c.Upstream = babbler.URL }).post(body).body
 
-		contains(t, "our errors", ours, "degenerate-loop", "401", "no response")
+		contains(t, "our errors", ours, "degenerate-loop", "400", "no response")
 		for name, text := range map[string]string{"our errors": ours, "metrics": r.metrics()} {
 			lacks(t, name, text, "SECRET", clientKey, fallbackKey, earlyThought[:30])
 		}

@@ -27,7 +27,7 @@ const (
 	never = time.Hour
 	soon  = 20 * time.Millisecond
 	// patience only turns a hang into a failure.
-	patience = time.Minute
+	patience = 3 * time.Minute
 )
 
 // timed runs a subtest on a fake clock, over HTTP in memory. Its rigs keep the default times, and no

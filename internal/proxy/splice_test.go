@@ -95,9 +95,11 @@ func TestARetryThatGoesItsOwnWayIsSetApart(t *testing.T) {
 
 func TestARetryRequestHasNoLeakedTokens(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
-		r := s.start(t, fast(mock.Say("Checked.</think> It is fine."), mock.ThinkForever(unit)), goodAnswer)
+		r := s.start(t, fast(mock.Say("Checked.\n</think>\nIt is fine.\n"), mock.ThinkForever(unit)), goodAnswer)
 		r.ask(s.request())
-		contains(t, "retry", words(s.history(r.sent(2))...), "Checked. It is fine.")
+		sent := words(s.history(r.sent(2))...)
+		contains(t, "retry", sent, "Checked.", "It is fine.")
+		lacks(t, "retry", sent, "</think>")
 	})
 }
 
