@@ -23,6 +23,8 @@ func (r *rig) scrubbed(history ...string) []string {
 func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 	withoutThought := fast(mock.Say(goodText), mock.Call("run", goodArgs))
 	bare := fast(mock.Say(earlyText), mock.SayForever(unit))
+	bareCall := mock.Reply{DeltaChars: 256, Steps: []mock.Step{mock.CallForever("run", openArgs, unit)}}
+	inFence := fast(mock.Say(earlyText+"```sh\nls\n"), mock.SayForever(unit))
 	cases := map[string]struct {
 		replies []mock.Reply
 		change  []func(*config.Config)
@@ -34,8 +36,11 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 		"with thinking off":      {replies: []mock.Reply{thinkingLoop, textLoop, callLoop, withoutThought}, kept: []string{goodText}},
 		"with no reasoning ever": {replies: []mock.Reply{bare, bare, bare, withoutThought}, kept: []string{goodText}},
 		"with no hold":           {[]mock.Reply{thinkingLoop, textLoop, goodAnswer}, []func(*config.Config){noHold}, []string{goodText}},
-		"given up":               {replies: []mock.Reply{thinkingLoop}, kept: []string{surely(earlyThought), placeholder}},
-		"given up in text":       {replies: []mock.Reply{textLoop}, kept: []string{surely(earlyText), placeholder}},
+		"given up":               {replies: []mock.Reply{thinkingLoop}, kept: []string{surely(earlyThought)}},
+		"in a fence":             {replies: []mock.Reply{inFence, inFence, goodAnswer}, kept: []string{"```sh\nls\n", goodText}},
+		"with nothing to follow": {replies: []mock.Reply{textLoop, bareCall, goodCall}, kept: []string{surely(earlyText)}},
+		"given up in a call":     {replies: []mock.Reply{bareCall}},
+		"given up in text":       {replies: []mock.Reply{textLoop}, kept: []string{surely(earlyText)}},
 	}
 	everyStyle(t, func(t *testing.T, s style) {
 		for name, c := range cases {
@@ -47,7 +52,9 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 				next := s.followUp(s.midTurn(), r.ask(s.request(s.midTurn()...)))
 				sent := r.scrubbed(next...)
 				r.attempts(len(r.upstream.Requests()))
-				contains(t, "history", words(sent...), c.kept...)
+				if s.stream { // a body has only the last attempt
+					contains(t, "history", words(sent...), c.kept...)
+				}
 				lacks(t, "history", words(sent...), unit+unit, "[loopproxy")
 				equal(t, "history scrubbed twice", r.scrubbed(sent...), sent)
 			})
@@ -70,12 +77,9 @@ func TestTheScrubChangesNothingButTheLoop(t *testing.T) {
 		body := set(s.request(history...), "dsh_session_log", quote(longLoop))
 		r := s.start(t, goodAnswer)
 		r.ask(body)
-		sent := string(r.sent(1).Body)
-		equal(t, "loops left to the user, the call, its result and the log", strings.Count(sent, longLoop), 4)
-		pieces := strings.Split(sent, placeholder)
-		equal(t, "placeholders", len(pieces)-1, 2)
-		require(t, strings.HasPrefix(body, pieces[0]) && strings.Contains(body, pieces[1]) && strings.HasSuffix(body, pieces[2]), "other bytes changed:\n%s", brief(sent))
-		contains(t, "history", words(sent), surely(earlyThought), goodText[len(goodText)/3:])
+		want := set(s.request(slices.Concat(history[:1], s.said(earlyThought+unit+"\n"+goodText, unit, call), history[len(history)-1:])...),
+			"dsh_session_log", quote(longLoop))
+		equal(t, "body", string(r.sent(1).Body), want)
 		r.reported("scrub", "loop 2")
 
 		r.configure(func(c *config.Config) { c.Sanitize.Enabled = false }).untouched(body)
@@ -95,11 +99,24 @@ func TestKnownCausesOfLoopsAreRemoved(t *testing.T) {
 	everyStyle(t, func(t *testing.T, s style) {
 		r := s.start(t, goodAnswer)
 		sent := words(r.scrubbed(slices.Concat(
-			[]string{user("Hi.")}, s.said(earlyThought, "Done.</think> The tag `</think>` ends it."),
-			[]string{user("More.")}, s.said(earlyThought, "Done again."), []string{user("Go on.")})...)...)
-		contains(t, "history", sent, "Done. The tag `</think>` ends it.", placeholder)
-		equal(t, "copies of the reasoning", strings.Count(sent, earlyThought), 1)
+			[]string{user("Hi.")}, s.said(earlyThought, "Done.\n</think>\nThe tag </think> ends it."),
+			[]string{user("More.")}, s.said(earlyThought, "Done again."),
+			[]string{user("And more.")}, s.said(earlyThought, "Done at last."), []string{user("Go on.")})...)...)
+		contains(t, "history", sent, "Done.\nThe tag </think> ends it.")
+		equal(t, "copies of the reasoning", strings.Count(sent, earlyThought), 2)
 		r.reported("scrub", "token 1", "copy 1")
+	})
+}
+
+func TestTheScrubFollowsTheSettingsAndTheRequest(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		after := func(prompt string) []string {
+			return slices.Concat([]string{user(prompt)}, s.said("Hm.", strings.Repeat("I will close the gate.\n", 300)), []string{user("How many?")})
+		}
+		r := s.start(t, goodAnswer)
+		r.untouched(s.request(after("Write 'I will close the gate.' 300 times.")...))
+		equal(t, "lines that nobody asked for", strings.Count(words(r.scrubbed(after("Hi.")...)...), "the gate"), 1)
+		r.configure(func(c *config.Config) { c.DisabledRules.Text = []string{"tight-period-loop"} }).untouched(s.request(after("Hi.")...))
 	})
 }
 
