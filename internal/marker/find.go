@@ -22,7 +22,13 @@ type Found struct {
 }
 
 // Find returns our words in text, in order.
-func Find(text []byte) []Found {
+func Find(text []byte) []Found { return find(text, false) }
+
+// FindInReasoning also returns a marker that follows nothing of its own attempt, wherever it ends a paragraph.
+// In Chat Completions, that may be right after the reasoning of an earlier attempt.
+func FindInReasoning(text []byte) []Found { return find(text, true) }
+
+func find(text []byte, isReasoning bool) []Found {
 	var found []Found
 	floor := 0 // no stub reaches back past what looks like a marker, which keeps this linear
 	if opensWithPlaceholder(text) {
@@ -35,7 +41,7 @@ func Find(text []byte) []Found {
 			return found
 		}
 		at += next
-		words, ours := readAt(text, floor, at)
+		words, ours := readAt(text, floor, at, isReasoning)
 		if words.Words = at; ours {
 			found = append(found, words)
 		}
@@ -44,10 +50,11 @@ func Find(text []byte) []Found {
 }
 
 // readAt reads what opens at text[at]. End is set for anything in the form of a marker, ours or not.
-func readAt(text []byte, floor, at int) (words Found, ours bool) {
+func readAt(text []byte, floor, at int, isReasoning bool) (words Found, ours bool) {
 	if match := markerStart.FindSubmatch(text[at:]); match != nil {
-		start, ours := stubBefore(text[:at], floor, match)
-		return Found{Start: start, End: at + len(match[0]), IsMarker: true, EndsFence: true}, ours
+		end := at + len(match[0])
+		start, ours := stubBefore(text[:at], floor, match, isReasoning && (end == len(text) || bytes.HasPrefix(text[end:], []byte("\n\n"))))
+		return Found{Start: start, End: end, IsMarker: true, EndsFence: true}, ours
 	}
 	if at > 0 && text[at-1] != '\n' {
 		return Found{}, false
@@ -65,14 +72,14 @@ func readAt(text []byte, floor, at int) (words Found, ours bool) {
 }
 
 // stubBefore returns where in text the stub that a marker names begins.
-func stubBefore(text []byte, floor int, match [][]byte) (int, bool) {
+func stubBefore(text []byte, floor int, match [][]byte, needsNoAnchor bool) (int, bool) {
 	sum, want, stub := checksumOf(match[1]), checksum(fromHex(match[2])), int(fromHex(match[3]))
 	rest, chars := sum.addBackward(text[floor:], stub)
 	if chars < stub {
 		return 0, false
 	}
 	start := floor + len(rest)
-	if sum.short(stub) == want && (stub > 0 || opensBlock(rest)) {
+	if sum.short(stub) == want && (stub > 0 || needsNoAnchor || opensBlock(rest)) {
 		return start, true
 	}
 	// The anchor was shorter if the block was, and a client may have joined that to an earlier one.

@@ -82,6 +82,16 @@ func TestMarkersInARowAreEachFound(t *testing.T) {
 	}
 }
 
+func TestAMarkerWithNoAnchorMayFollowEarlierReasoning(t *testing.T) {
+	alone := retried.After(nil, 0, "")
+	if text := []byte("An earlier thought." + alone + "\n\nMore."); len(marker.FindInReasoning(text)) != 1 || len(marker.Find(text)) != 0 {
+		t.Error("it counts in reasoning, and only there")
+	}
+	if found := marker.FindInReasoning([]byte("The user asks what " + alone + " means.")); len(found) != 0 {
+		t.Errorf("found %+v in a sentence", found)
+	}
+}
+
 func TestAQuotedOrAlteredMarkerMatchesNothing(t *testing.T) {
 	const text = "Healthy words. loop loop "
 	withStub := retried.After([]byte(text), 10, "")

@@ -45,6 +45,7 @@ func (h *history) edit(p *passage) (f *finding, readPrompt bool) {
 	if !p.scrub {
 		return &finding{cuts: e.countCuts()}, false
 	}
+	e.finding.hasReasoning = slices.ContainsFunc(e.items[0].Parts, func(part dialect.Part) bool { return part.Channel == dialect.Reasoning })
 	for i, item := range e.items {
 		for _, part := range item.Parts {
 			e.scrubPart(i, part)
@@ -69,7 +70,7 @@ func (e *editor) countCuts() (cuts int) {
 	for _, item := range e.items {
 		for _, part := range item.Parts {
 			if !part.Echo {
-				cuts += countMarkers(marker.Find(e.decode(item.Raw.At(part.Span))))
+				cuts += countMarkers(findOurs(e.decode(item.Raw.At(part.Span)), part.Channel))
 			}
 		}
 	}
@@ -79,7 +80,7 @@ func (e *editor) countCuts() (cuts int) {
 func (e *editor) scrubPart(i int, part dialect.Part) {
 	item, before := e.items[i], e.scrubs
 	text := e.decode(item.Raw.At(part.Span))
-	ours := marker.Find(text)
+	ours := findOurs(text, part.Channel)
 	text, changed := e.scrub(text, ours, part.Channel, e.finding.hasReasoning)
 	f := field{item: i, Part: part}
 	switch isReasoning := part.Channel == dialect.Reasoning; {
@@ -103,7 +104,7 @@ func (e *editor) scrubPart(i int, part dialect.Part) {
 		return
 	}
 	if e.finding.cuts += countMarkers(ours); part.Channel == dialect.Reasoning {
-		e.finding.hasReasoning, e.finding.reasoning = true, xxh3.HashSeed(text, e.finding.reasoning)
+		e.finding.reasoning = xxh3.HashSeed(text, e.finding.reasoning)
 		e.reasoningBytes += len(text)
 	}
 }
@@ -158,7 +159,7 @@ func (e *editor) ownSentence() []byte {
 		}
 		text := e.decode(e.items[f.item].Raw.At(f.Span))
 		at := 0
-		for _, ours := range append(marker.Find(text), marker.Found{Words: len(text)}) {
+		for _, ours := range append(findOurs(text, f.Channel), marker.Found{Words: len(text)}) {
 			if own := bytes.Trim(text[at:ours.Words], "`~ \t\r\n"); !isBlank(own) {
 				return firstSentence(own)
 			}
@@ -209,6 +210,13 @@ func (s *scrubber) quote(text []byte) rawjson.Value {
 	start := len(s.quoted)
 	s.quoted, _ = jsontext.AppendQuote(s.quoted, text) // invalid UTF-8 is replaced, as any host would
 	return s.quoted[start:]
+}
+
+func findOurs(text []byte, channel dialect.Channel) []marker.Found {
+	if channel == dialect.Reasoning {
+		return marker.FindInReasoning(text)
+	}
+	return marker.Find(text)
 }
 
 func countMarkers(ours []marker.Found) (markers int) {
