@@ -49,7 +49,7 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 			}
 			t.Run(name, func(t *testing.T) {
 				r := s.start(t, c.replies...).configure(c.change...)
-				next := s.followUp(s.midTurn(), r.ask(s.request(s.midTurn()...)))
+				next := s.followUp(s.midTurn(), r.ask(set(s.request(s.midTurn()...), "thinking", `{"type":"enabled"}`)))
 				sent := r.scrubbed(next...)
 				r.attempts(len(r.upstream.Requests()))
 				if s.stream { // a body has only the last attempt
