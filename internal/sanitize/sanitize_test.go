@@ -132,7 +132,14 @@ func TestWhatWasAskedForStays(t *testing.T) {
 	}
 }
 
-func TestEachAttemptIsJudgedAlone(t *testing.T) {
+func TestTheSameThoughtInEachAttemptStaysOnce(t *testing.T) {
+	thought := mock.Prose(mock.English, 1, 400) + ". "
+	if got, _ := scrub(t, ask, step(strings.Repeat(cut(thought, "So so ")+"\n\n", 4))); strings.Count(got, thought[:40]) != 1 {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTheTextOfEachAttemptIsJudgedAlone(t *testing.T) {
 	part := strings.Repeat(unit, 30)
 	if got, _ := scrub(t, ask, answer("r", cut(part, "")+"\n\n"+part), thanks); strings.Count(got, strings.TrimSpace(unit)) != 60 {
 		t.Errorf("got %.400s", got)
@@ -229,6 +236,12 @@ func TestWhatEndsUpEmpty(t *testing.T) {
 		if got, _ := scrubWith(t, sanitizer, c.dialect, options, ask, c.sent, thanks); got != join(ask, c.want, thanks) {
 			t.Errorf("%s: got %.900s", name, got)
 		}
+	}
+}
+
+func TestTheOrderOfFieldsDoesNotMatter(t *testing.T) {
+	if _, review := scrub(t, ask, `{"content":"Done.\n</think>\nYes.","reasoning":"r","role":"assistant"}`, thanks); review.Tokens != 1 {
+		t.Errorf("%+v", review.Scrubs)
 	}
 }
 

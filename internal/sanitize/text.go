@@ -68,9 +68,12 @@ func (s *scrubber) scrub(text []byte, ours []marker.Found, channel dialect.Chann
 		thought, answer := s.withoutLoops(piece[:end], detect.Reasoning), s.withoutLoops(piece[end+len(thinkClose):], detect.Text)
 		return append(append(thought, thinkClose...), answer...)
 	}
-	if len(ours) == 0 {
+	switch {
+	case len(ours) == 0:
 		text = clean(text)
-	} else {
+	case channel == dialect.Reasoning: // attempts that each begin with the same thought add up to a loop
+		text = clean(s.withoutOurs(text, ours, func(piece []byte) []byte { return piece }))
+	default: // the guard judged each attempt's text alone
 		text = s.withoutOurs(text, ours, clean)
 	}
 	if channel == dialect.Text && !s.options.Detect[detect.Text].Disabled[detect.Text].Has(detect.TokenLeak) {
@@ -81,7 +84,7 @@ func (s *scrubber) scrub(text []byte, ours []marker.Found, channel dialect.Chann
 	return text, s.scrubs != before
 }
 
-// withoutOurs joins what each attempt wrote. The guard judged each alone, and so does clean.
+// withoutOurs joins what clean leaves of each attempt.
 func (s *scrubber) withoutOurs(text []byte, ours []marker.Found, clean func([]byte) []byte) []byte {
 	s.scrubs.Markers += len(ours)
 	out := s.scrubbed[:0]
