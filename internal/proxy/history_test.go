@@ -20,9 +20,9 @@ func (r *rig) scrubbed(history ...string) []string {
 	return r.history(r.last())
 }
 
+var withoutThought = fast(mock.Say(goodText), mock.Call("run", goodArgs))
+
 func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
-	withoutThought := fast(mock.Say(goodText), mock.Call("run", goodArgs))
-	bare := fast(mock.Say(earlyText), mock.SayForever(unit))
 	bareCall := mock.Reply{DeltaChars: 256, Steps: []mock.Step{mock.CallForever("run", openArgs, unit)}}
 	inFence := fast(mock.Say(earlyText+"```sh\nls\n"), mock.SayForever(unit))
 	cases := map[string]struct {
@@ -34,7 +34,6 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 		"recovered in text":      {replies: []mock.Reply{textLoop, goodAnswer}, kept: []string{goodText}},
 		"recovered in a call":    {replies: []mock.Reply{callLoop, goodCall}, kept: []string{goodThought}},
 		"with thinking off":      {replies: []mock.Reply{thinkingLoop, textLoop, callLoop, withoutThought}, kept: []string{goodText}},
-		"with no reasoning ever": {replies: []mock.Reply{bare, bare, bare, withoutThought}, kept: []string{goodText}},
 		"with no hold":           {[]mock.Reply{thinkingLoop, textLoop, goodAnswer}, []func(*config.Config){noHold}, []string{goodText}},
 		"given up":               {replies: []mock.Reply{thinkingLoop}, kept: []string{surely(earlyThought)}},
 		"in a fence":             {replies: []mock.Reply{inFence, inFence, goodAnswer}, kept: []string{"```sh\nls\n", goodText}},
@@ -49,7 +48,7 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 			}
 			t.Run(name, func(t *testing.T) {
 				r := s.start(t, c.replies...).configure(c.change...)
-				next := s.followUp(s.midTurn(), r.ask(set(s.request(s.midTurn()...), "thinking", `{"type":"enabled"}`)))
+				next := s.followUp(s.midTurn(), r.ask(s.request(s.midTurn()...)))
 				sent := r.scrubbed(next...)
 				r.attempts(len(r.upstream.Requests()))
 				if s.stream { // a body has only the last attempt
@@ -60,6 +59,18 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestAStepWithoutThoughtHasItsOwnWordsForReasoning(t *testing.T) {
+	t.Parallel()
+	bare := fast(mock.Say(earlyText), mock.SayForever(unit))
+	for _, s := range []style{chatStream, chatBody} {
+		r := s.start(t, bare, bare, bare, withoutThought)
+		a := r.ask(set(s.request(s.midTurn()...), "thinking", `{"type":"enabled"}`))
+		sent := r.scrubbed(s.followUp(s.midTurn(), a)...)
+		reasoning := gjson.Get(sent[len(sent)-2], "reasoning_content").Str
+		require(t, reasoning != "" && strings.HasPrefix(a.text, reasoning), "the reasoning is %q", reasoning)
+	}
 }
 
 func TestResponsesLeavesTheLoopOutOfDoneEvents(t *testing.T) {
