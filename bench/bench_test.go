@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -20,8 +21,8 @@ var chatEnglish = traffic.Case{Dialect: mock.Chat, Language: "en"}
 
 // through returns a route to a new load, by way of a proxy that is passed through wrap.
 func through(t *testing.T, wrap func(http.Handler) http.Handler) route {
-	l := newLoad()
-	proxy := httptest.NewServer(wrap(target.NewReverseProxy(l.address())))
+	l := newLoad(true)
+	proxy := httptest.NewServer(wrap(target.NewReverseProxy(&url.URL{Scheme: "http", Host: l.upstream.Listener.Addr().String()})))
 	t.Cleanup(l.close)
 	t.Cleanup(proxy.Close)
 	t.Cleanup(proxy.CloseClientConnections)

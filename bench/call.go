@@ -17,6 +17,8 @@ var (
 
 // call is one request, seen from both ends.
 type call struct {
+	id string
+
 	// The upstream's end, usable once arrived is closed.
 	arrived  chan struct{}
 	received *bytes.Buffer

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	// stepBytes is an agent's step: half the model's words, half a tool's result.
-	stepBytes  = 8000
+	stepBytes  = traffic.StepBytes
 	laterTurns = 4
 	// stamp begins each text. A serial number in its place makes a history that no cache has seen.
 	stamp = "#0000000 "

@@ -3,8 +3,10 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -26,13 +28,27 @@ type load struct {
 	waiting  sync.Map // callHeader's value → *call
 }
 
-func newLoad() *load {
-	l := &load{client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true}}}
-	l.upstream = httptest.NewServer(l)
+func newLoad(plain bool) *load {
+	l := &load{}
+	l.upstream = serve(l, plain)
+	transport := l.upstream.Client().Transport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost, transport.DisableCompression = 1024, true
+	l.client = &http.Client{Transport: transport}
 	return l
 }
 
-func (l *load) address() string { return l.upstream.Listener.Addr().String() }
+// serve starts an upstream as users have it, with TLS and HTTP/2, unless it is to be plain.
+func serve(handler http.Handler, plain bool) *httptest.Server {
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // targets are killed in mid-handshake
+	if server.EnableHTTP2 = !plain; plain {
+		server.Start()
+	} else {
+		server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}} // nginx has only the latter
+		server.StartTLS()
+	}
+	return server
+}
 
 func (l *load) close() { l.upstream.Close() }
 
@@ -47,7 +63,7 @@ func (l *load) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	c.upstream = w
+	c.upstream, c.received = w, nil
 	close(c.arrived)
 	<-c.ended.Done()
 	c.sending.Lock() // w must outlive a write in progress
@@ -57,9 +73,10 @@ func (l *load) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // route is a path through one target, for the length of one sample.
 type route struct {
 	*load
-	ctx    context.Context
-	target *target.Target
-	path   string
+	ctx      context.Context
+	target   *target.Target
+	launcher *target.Launcher
+	path     string
 }
 
 // open sends a request, and returns when the upstream has read it into received.
@@ -68,16 +85,9 @@ func (r route) open(body []byte, received *bytes.Buffer) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.target.Name == target.Caddy {
-		// Given a length, Caddy 2.6 breaks a stream that begins before it has seen the body's end.
-		request.ContentLength = -1
-	}
 	id := strconv.FormatInt(r.serial.Add(1), 10)
 	request.Header = http.Header{callHeader: {id}, "Content-Type": {"application/json"}, "Authorization": {"Bearer sk-made-up"}}
-	c := &call{received: received, arrived: make(chan struct{}), answered: make(chan struct{})}
-	c.ended, c.end = context.WithCancel(r.ctx)
-	received.Reset()
-	r.waiting.Store(id, c)
+	c := r.expect(id, received)
 	go func() {
 		defer close(c.answered)
 		c.body, c.err = r.do(request)
@@ -88,6 +98,15 @@ func (r route) open(body []byte, received *bytes.Buffer) (*call, error) {
 	case <-c.answered:
 		return nil, fmt.Errorf("the request did not reach the upstream: %w", c.err)
 	}
+}
+
+// expect returns the call that the next request with an id will be.
+func (r route) expect(id string, received *bytes.Buffer) *call {
+	c := &call{id: id, received: received, arrived: make(chan struct{}), answered: make(chan struct{})}
+	c.ended, c.end = context.WithCancel(r.ctx)
+	received.Reset()
+	r.waiting.Store(id, c)
+	return c
 }
 
 // openUnchanged is open for a request that must arrive byte for byte.

@@ -47,11 +47,10 @@ func run() error {
 	root := newBenchCommand(launcher)
 	root.PersistentFlags().StringVar(&launcher.Binary, "binary", "", "loopproxy executable (default: build this tree)")
 	root.AddCommand(newSoakCommand(launcher), &cobra.Command{
-		Use:   "overload",
-		Short: "Check that floods of large requests and events stay under a memory cap",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return overload(cmd.Context(), cmd.OutOrStdout(), launcher)
+		Use:   "overload [TEXT]",
+		Short: "Check that floods, or those whose names hold a text, are served under a memory cap",
+		RunE: func(cmd *cobra.Command, words []string) error {
+			return overload(cmd.Context(), cmd.OutOrStdout(), launcher, strings.Join(words, " "))
 		},
 	})
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true

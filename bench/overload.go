@@ -7,102 +7,103 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"loopproxy/bench/target"
-	"loopproxy/bench/traffic"
-	"loopproxy/internal/mock"
 )
 
 const (
 	memoryCap = 512 * mebibyte
 	// goMemoryLimit is the 90% of the cap that loopproxy sets for itself in a container.
-	goMemoryLimit   = "GOMEMLIMIT=460MiB"
-	overloadClients = 24
-	overloadRounds  = 4
+	goMemoryLimit = "GOMEMLIMIT=460MiB"
+	// So many clients send at once, and the upstream is given this long to pile its answers up.
+	uploaders = 32
+	pileUp    = 3 * time.Second
 )
 
-// flood is a load that would take many times the cap if it were all let in.
-type flood struct {
-	name    string
-	request []byte
-	// answer is how the upstream goes on after a pause.
-	answer []byte
-}
-
-func floods() []flood {
-	c := traffic.Case{Dialect: mock.Chat, Language: "en"}
-	small := c.Request(true, "Go.")
-	answer := c.Render(small, mock.Script(mock.Say("Done.")))
-	steps := func(n int, reasoning string) [][]byte {
-		all := make([][]byte, n)
-		for i := range all {
-			all[i] = c.Step(i, fmt.Sprint(i, reasoning), "", c.ProseBytes(uint64(i), stepBytes/2))
-		}
-		return all
-	}
-	return []flood{
-		{"histories of 40 MB", c.Request(true, "Go.", steps(5000, c.ProseBytes(1, stepBytes/2))...), answer},
-		{"histories of 40 MB, nearly all loop", c.Request(true, "Go.", steps(40, strings.Repeat(c.LoopUnit(), 1e6/len(c.LoopUnit())))...), answer},
-		{"one message of 60 MB", c.Request(true, strings.Repeat("a", 60e6)), answer},
-		{"3 million empty messages", []byte(`{"stream":true,"messages":[` + strings.Repeat("{},", 3e6) + "{}]}"), answer},
-		{"an upstream line of 40 MB", small, bytes.Repeat([]byte("x"), 40e6)},
-	}
-}
-
-// overload runs each flood against a new process with default settings, and
-// fails if its peak memory passes the cap.
-func overload(ctx context.Context, out io.Writer, launcher *target.Launcher) error {
-	launcher.Env = []string{goMemoryLimit}
-	fmt.Fprintln(out, "| load | served | refused | peak memory, MiB |\n|---|--:|--:|--:|")
-	var err error
+// overload runs the floods whose names hold a text, each against a new process with default settings.
+// It fails if a request is not served, or if the peak memory passes the cap.
+func overload(ctx context.Context, out io.Writer, launcher *target.Launcher, named string) (err error) {
+	fmt.Fprintln(out, "| load | served | of them with less guarding | peak memory, MiB |\n|---|--:|--:|--:|")
 	for _, f := range floods() {
-		err = errors.Join(err, f.run(ctx, out, launcher))
+		if !strings.Contains(f.name, named) {
+			continue
+		}
+		launcher.Env = append(slices.Clip(f.env), goMemoryLimit)
+		if fault := f.run(ctx, out, launcher); fault != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", f.name, fault))
+		}
 	}
 	return err
 }
 
 func (f flood) run(ctx context.Context, out io.Writer, launcher *target.Launcher) error {
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		time.Sleep(300 * time.Millisecond) // so that requests pile up
-		w.Header().Set("Content-Type", "text/event-stream")
-		_, _ = w.Write(f.answer)
-	}))
+	allOpen := make(chan struct{})
+	upstream := serve(f.upstream(allOpen), false)
 	defer upstream.Close()
-	proxy, err := launcher.Start(ctx, target.Loopproxy, upstream.Listener.Addr().String())
+	proxy, err := launcher.Start(ctx, target.Loopproxy, upstream)
 	if err != nil {
 		return err
 	}
 	defer proxy.Stop()
 
-	var served, refused atomic.Int64
-	err = each(overloadClients*overloadRounds, overloadClients, func(int) error {
-		response, err := http.Post(proxy.URL+"/chat/completions", "application/json", bytes.NewReader(f.request))
+	var served atomic.Int64
+	turns, opened := make(chan struct{}, uploaders), make(chan struct{})
+	go func() {
+		for range f.clients {
+			<-opened
+		}
+		time.Sleep(pileUp)
+		close(allOpen)
+	}()
+	err = each(f.clients, f.clients, func(client int) error {
+		turns <- struct{}{}
+		if f.isBody { // whose headers wait for its end
+			opened <- struct{}{}
+		}
+		response, err := http.Post(proxy.URL+"/chat/completions", "application/json", bytes.NewReader(f.request(client)))
+		if <-turns; !f.isBody {
+			opened <- struct{}{}
+		}
 		if err != nil {
 			return err
 		}
 		defer response.Body.Close()
-		switch n, err := io.Copy(io.Discard, response.Body); {
-		case err == nil && response.StatusCode == http.StatusServiceUnavailable:
-			refused.Add(1)
-		case err == nil && response.StatusCode == http.StatusOK && int(n) == len(f.answer):
-			served.Add(1)
-		default:
+		if f.stalls {
+			<-allOpen
+		}
+		// Heartbeats may have been added.
+		if n, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK || int(n) < len(f.opening)+len(f.rest) {
 			return errors.Join(fmt.Errorf("status %d with %d bytes", response.StatusCode, n), err)
 		}
+		served.Add(1)
 		return nil
 	})
 	usage, usageErr := proxy.Usage()
-	fmt.Fprintf(out, "| %s | %d | %d | %.0f |\n", f.name, served.Load(), refused.Load(), usage.Peak/mebibyte)
-	if err = errors.Join(err, usageErr); err == nil && (usage.Peak > memoryCap || served.Load() == 0) {
-		err = errors.New("it passed the cap, or served nothing")
+	unguarded, metricsErr := proxy.Metrics(ctx, "loopproxy_unguarded_total")
+	if metricsErr != nil {
+		return errors.Join(err, metricsErr)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.name, err)
+	fmt.Fprintf(out, "| %s | %d | %.0f | %.0f |\n", f.name, served.Load(), unguarded[0], usage.Peak/mebibyte)
+	if err = errors.Join(err, usageErr); err == nil && usage.Peak > memoryCap {
+		return errors.New("it passed the cap")
 	}
-	return nil
+	return err
+}
+
+func (f flood) upstream(allOpen <-chan struct{}) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if w.Header().Set("Content-Type", "text/event-stream"); f.isBody {
+			w.Header().Set("Content-Type", "application/json")
+		}
+		_, _ = w.Write(f.opening) // the client counts what arrives
+		if _ = http.NewResponseController(w).Flush(); !f.stalls {
+			<-allOpen
+		}
+		_, _ = w.Write(f.rest)
+	}
 }

@@ -27,8 +27,6 @@ type samples map[string][][]float64
 
 func (p *plan) run(ctx context.Context, out io.Writer) error {
 	began := time.Now()
-	load := newLoad()
-	defer load.close()
 	fmt.Fprintln(out, machine())
 	for _, w := range workloads {
 		if !slices.Contains(p.workloads.or(p.workloads.known), w.name) {
@@ -37,7 +35,7 @@ func (p *plan) run(ctx context.Context, out io.Writer) error {
 		w.rounds = cmp.Or(p.rounds, w.rounds, defaultRounds)
 		results := report{workload: w, targets: p.targetsOf(w)}
 		for _, c := range p.casesOf(w) {
-			measured, err := p.measure(ctx, load, w, c)
+			measured, err := p.measure(ctx, w, c)
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", w.name, c, err)
 			}
@@ -50,6 +48,9 @@ func (p *plan) run(ctx context.Context, out io.Writer) error {
 }
 
 func (p *plan) targetsOf(w workload) []string {
+	if w.alone {
+		return []string{target.Loopproxy}
+	}
 	if w.peers {
 		return p.targets.or(p.targets.known)
 	}
@@ -71,8 +72,10 @@ func (p *plan) casesOf(w workload) (cases []traffic.Case) {
 
 // measure samples each target once a round. Each round begins with another
 // target, so that a change in the machine's load falls on all alike.
-func (p *plan) measure(ctx context.Context, l *load, w workload, c traffic.Case) (samples, error) {
+func (p *plan) measure(ctx context.Context, w workload, c traffic.Case) (samples, error) {
 	sample, names, measured := w.prepare(c, p.window), p.targetsOf(w), samples{}
+	l := newLoad(w.plain)
+	defer l.close()
 	running := map[string]*target.Target{}
 	defer func() {
 		for _, t := range running {
@@ -82,13 +85,13 @@ func (p *plan) measure(ctx context.Context, l *load, w workload, c traffic.Case)
 	for turn := range w.rounds * len(names) {
 		name := names[(turn+turn/len(names))%len(names)]
 		if running[name] == nil {
-			t, err := p.launcher.Start(ctx, name, l.address())
+			t, err := p.launcher.Start(ctx, name, l.upstream)
 			if err != nil {
 				return nil, err
 			}
 			running[name] = t
 		}
-		values, err := takeSample(ctx, sample, route{load: l, target: running[name], path: c.Path()})
+		values, err := takeSample(ctx, w, sample, route{load: l, launcher: p.launcher, target: running[name], path: c.Path()})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -101,14 +104,14 @@ func (p *plan) measure(ctx context.Context, l *load, w workload, c traffic.Case)
 	return measured, nil
 }
 
-func takeSample(ctx context.Context, sample sampler, r route) ([]float64, error) {
+func takeSample(ctx context.Context, w workload, sample sampler, r route) ([]float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	defer r.client.CloseIdleConnections()
 	r.ctx = ctx
 	runtime.GC() // so that the load side does not collect while it measures
 	values, err := sample(r)
-	if err != nil || r.target.Name != target.Loopproxy {
+	if err != nil || r.target.Name != target.Loopproxy || w.alone {
 		return values, err
 	}
 	// Traffic that loopproxy did not read would flatter it.

@@ -27,6 +27,8 @@ type stream struct {
 	request, answer []byte
 	// starts holds the offset of each event, and then the answer's length.
 	starts []int
+	// requests, if set, gives each of many calls a request of its own.
+	requests func(i int) []byte
 }
 
 func newStream(c traffic.Case, requestBytes int, steps ...mock.Step) stream {
@@ -57,7 +59,11 @@ func (s stream) play(r route) error {
 func (s stream) openMany(r route, n int, events func(i int) int) ([]*call, error) {
 	calls := make([]*call, n)
 	return calls, each(n, 4, func(i int) (err error) {
-		if calls[i], err = r.openUnchanged(s.request); err != nil {
+		request := s.request
+		if s.requests != nil {
+			request = s.requests(i)
+		}
+		if calls[i], err = r.openUnchanged(request); err != nil {
 			return err
 		}
 		return calls[i].relay(s.span(0, events(i)))
@@ -152,9 +158,12 @@ func unpaced(script func(traffic.Case) []mock.Step) func(traffic.Case, time.Dura
 	}
 }
 
-func openStreams(streams, requestBytes int) func(traffic.Case, time.Duration) sampler {
+func openStreams(streams, historyBytes int) func(traffic.Case, time.Duration) sampler {
 	return func(c traffic.Case, _ time.Duration) sampler {
-		s := newStream(c, requestBytes, mock.Think(c.Prose(1, warmEvents*deltaChars)), mock.Say("Done."))
+		s := newStream(c, kibibyte, mock.Think(c.Prose(1, warmEvents*deltaChars)), mock.Say("Done."))
+		if historyBytes > 0 {
+			s.requests = c.Histories(historyBytes)
+		}
 		carried := func(int) int { return warmEvents }
 		return func(r route) ([]float64, error) {
 			// One stream first, so that the program's own pages are not charged to the others.

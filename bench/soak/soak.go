@@ -30,7 +30,7 @@ func Run(ctx context.Context, out io.Writer, launcher *target.Launcher, options 
 	}
 	r := newRig()
 	defer r.close()
-	proxy, err := launcher.Start(ctx, target.Loopproxy, r.upstream.Listener.Addr().String())
+	proxy, err := launcher.Start(ctx, target.Loopproxy, r.upstream)
 	if err != nil {
 		return err
 	}

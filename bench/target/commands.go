@@ -26,7 +26,7 @@ http {
     listen %[1]s backlog=4096;
     client_max_body_size 0;
     location / {
-      proxy_pass http://api;
+      proxy_pass %[3]s://api;
       proxy_http_version 1.1;
       proxy_set_header Connection "";
       proxy_buffering off;
@@ -36,22 +36,12 @@ http {
 }
 `
 
-const caddyConfig = `{
-  admin off
-  auto_https off
-}
-http://%[1]s {
-  bind 127.0.0.1
-  reverse_proxy %[2]s
-}
-`
-
 // command returns the command line of a target and the address where it will listen.
-func (l *Launcher) command(ctx context.Context, name, upstream string) (argv []string, listen string, err error) {
+func (l *Launcher) command(ctx context.Context, name string, upstream *url.URL) (argv []string, listen string, err error) {
 	if listen, err = freeAddress(); err != nil {
 		return nil, "", err
 	}
-	program, err := l.program(ctx, name)
+	program, err := l.Program(ctx, name)
 	if err != nil {
 		return nil, "", err
 	}
@@ -60,19 +50,17 @@ func (l *Launcher) command(ctx context.Context, name, upstream string) (argv []s
 	case Nginx:
 		// The Go programs raise their own limit on open files.
 		argv = []string{"/bin/sh", "-c", `ulimit -n "$(ulimit -Hn)"; exec "$@"`, "sh", program, "-p", l.Scratch, "-e", "stderr", "-c", config}
-		err = os.WriteFile(config, fmt.Appendf(nil, nginxConfig, listen, upstream), 0o600)
-	case Caddy:
-		argv = []string{program, "run", "--adapter", "caddyfile", "--config", config}
-		err = os.WriteFile(config, fmt.Appendf(nil, caddyConfig, listen, upstream), 0o600)
+		err = os.WriteFile(config, fmt.Appendf(nil, nginxConfig, listen, upstream.Host, upstream.Scheme), 0o600)
 	case ReverseProxy:
-		argv = []string{program, ReverseProxy, listen, upstream}
+		argv = []string{program, ReverseProxy, listen, upstream.String()}
 	case Loopproxy:
-		argv = []string{program, "serve", "--listen", listen, "--upstream", "http://" + upstream}
+		argv = []string{program, "serve", "--listen", listen, "--upstream", upstream.String()}
 	}
 	return argv, listen, err
 }
 
-func (l *Launcher) program(ctx context.Context, name string) (string, error) {
+// Program returns the path of a target's executable.
+func (l *Launcher) Program(ctx context.Context, name string) (string, error) {
 	switch {
 	case name == ReverseProxy:
 		return os.Executable()
@@ -101,15 +89,19 @@ func freeAddress() (string, error) {
 // ServeReverseProxy is the ReverseProxy target. The launcher runs its own
 // executable with the arguments "reverseproxy", listen and upstream to reach it.
 func ServeReverseProxy(listen, upstream string) error {
-	server := http.Server{Addr: listen, Handler: NewReverseProxy(upstream), ReadHeaderTimeout: time.Minute}
+	base, err := url.Parse(upstream)
+	if err != nil {
+		return err
+	}
+	server := http.Server{Addr: listen, Handler: NewReverseProxy(base), ReadHeaderTimeout: time.Minute}
 	return server.ListenAndServe()
 }
 
 // NewReverseProxy returns the standard library's proxy, which reads nothing.
-func NewReverseProxy(upstream string) http.Handler {
+func NewReverseProxy(upstream *url.URL) http.Handler {
 	proxy := &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: upstream}) },
-		Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true},
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
+		Transport: &http.Transport{MaxIdleConnsPerHost: 1024, DisableCompression: true, ForceAttemptHTTP2: true},
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Otherwise a quick answer closes the request's body while it is still being sent.

@@ -4,11 +4,15 @@ package target
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
 	"net"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -17,17 +21,14 @@ const (
 	Direct       = "direct"
 	ReverseProxy = "reverseproxy"
 	Nginx        = "nginx"
-	Caddy        = "caddy"
 	Loopproxy    = "loopproxy"
 )
 
 // Installed lists the targets that can run on this machine.
 func Installed() []string {
 	names := []string{Direct, ReverseProxy}
-	for _, name := range []string{Nginx, Caddy} {
-		if _, err := exec.LookPath(name); err == nil {
-			names = append(names, name)
-		}
+	if _, err := exec.LookPath(Nginx); err == nil {
+		names = append(names, Nginx)
 	}
 	return append(names, Loopproxy)
 }
@@ -50,10 +51,18 @@ type Target struct {
 	exited  chan struct{}
 }
 
-// Start runs the named target in front of the upstream at a loopback address.
-func (l *Launcher) Start(ctx context.Context, name, upstream string) (*Target, error) {
+// Start runs the named target in front of an upstream on loopback.
+func (l *Launcher) Start(ctx context.Context, name string, server *httptest.Server) (*Target, error) {
 	if name == Direct {
-		return &Target{Name: name, URL: "http://" + upstream}, nil
+		return &Target{Name: name, URL: server.URL}, nil
+	}
+	upstream, err := url.Parse(server.URL)
+	if err != nil {
+		return nil, err
+	}
+	trust, err := l.trust(server)
+	if err != nil {
+		return nil, err
 	}
 	argv, listen, err := l.command(ctx, name, upstream)
 	if err != nil {
@@ -67,7 +76,7 @@ func (l *Launcher) Start(ctx context.Context, name, upstream string) (*Target, e
 
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	// With no environment, the user's settings and proxy variables cannot apply.
-	cmd.Dir, cmd.Env = l.Scratch, append([]string{"HOME=" + l.Scratch}, l.Env...)
+	cmd.Dir, cmd.Env = l.Scratch, slices.Concat([]string{"HOME=" + l.Scratch}, trust, l.Env)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return nil, err
@@ -83,6 +92,15 @@ func (l *Launcher) Start(ctx context.Context, name, upstream string) (*Target, e
 		return nil, fmt.Errorf("%s did not start: %s", name, output)
 	}
 	return t, nil
+}
+
+// trust returns the variables that make a Go program accept a server's certificate.
+func (l *Launcher) trust(server *httptest.Server) ([]string, error) {
+	if server.TLS == nil {
+		return nil, nil
+	}
+	path := filepath.Join(l.Scratch, "upstream.pem")
+	return []string{"SSL_CERT_FILE=" + path}, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
 }
 
 // Stop kills the target's process and waits for it to go.

@@ -49,3 +49,7 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: loopproxy-tmp, mountPath: /tmp}
+      volumes:
+        - {name: loopproxy-tmp, emptyDir: {}} # under load, requests wait here for a retry, encrypted

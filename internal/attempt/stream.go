@@ -63,9 +63,12 @@ func (r *run) feedFrames(framer *sse.Framer, now time.Time) (frame []byte, obsta
 
 // affordStream charges what the attempt keeps to the budget, and keeps less if there is no room.
 func (r *run) affordStream(arriving int, now time.Time) (obstacle receipt.Unguarded) {
-	const grain = 16 << 10 // so that few events touch the budget
-	// The buffer of a large event doubles, and is copied once more on its way out.
-	charge := func() bool { return r.share.Resize((r.guard.Bytes() + r.sink.Bytes() + 3*arriving) &^ (grain - 1)) }
+	// What any stream has is not counted, and the rest by the grain, so that few events touch the budget.
+	const usualBytes, grain = 128 << 10, 16 << 10
+	charge := func() bool {
+		// The buffer of a large event doubles, and is copied once more on its way out.
+		return r.share.Resize(max(0, r.guard.Bytes()+r.sink.Bytes()+3*arriving-usualBytes) &^ (grain - 1))
+	}
 	if charge() || r.result.Kind != 0 {
 		return ""
 	}

@@ -4,6 +4,7 @@ package body
 import (
 	"errors"
 	"io"
+	"time"
 
 	"loopproxy/internal/memory"
 )
@@ -15,8 +16,8 @@ var (
 )
 
 // Read returns a body of the declared size, or of any if that is negative, and charges it to a share.
-// With an error it returns what has come so far.
-func Read(source io.Reader, declared, limit int64, share *memory.Share) ([]byte, error) {
+// It waits for memory only until a time. With an error it returns what has come so far.
+func Read(source io.Reader, declared, limit int64, share *memory.Share, until time.Time) ([]byte, error) {
 	if declared > limit {
 		return nil, ErrTooLarge
 	}
@@ -24,7 +25,7 @@ func Read(source io.Reader, declared, limit int64, share *memory.Share) ([]byte,
 	for int64(len(body)) != declared {
 		if len(body) == cap(body) {
 			size := nextSize(int64(len(body)), declared, limit)
-			if !share.Resize(int(min(size, limit))) {
+			if !share.Await(int(min(size, limit)), until) {
 				return body, ErrNoMemory
 			}
 			body = append(make([]byte, 0, size), body...)

@@ -1,7 +1,10 @@
 // Package memory is the one budget for all that open requests keep.
 package memory
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Budget counts bytes against a limit. The zero value has room for nothing.
 type Budget struct{ used, limit atomic.Int64 }
@@ -9,8 +12,8 @@ type Budget struct{ used, limit atomic.Int64 }
 // SetLimit changes the limit for what is taken from now on.
 func (b *Budget) SetLimit(bytes int64) { b.limit.Store(bytes) }
 
-// Limit returns the most that all shares may have together.
-func (b *Budget) Limit() int64 { return b.limit.Load() }
+// ForArrivals returns how much of it new requests may fill. The rest is for streams that are open.
+func (b *Budget) ForArrivals() int64 { return b.limit.Load() / 4 * 3 }
 
 // Share returns an empty share of the budget.
 func (b *Budget) Share() Share { return Share{budget: b} }
@@ -22,15 +25,29 @@ type Share struct {
 }
 
 // Resize makes the share n bytes, and reports whether there was room. There always is to shrink.
-func (s *Share) Resize(n int) bool {
-	more := int64(n) - s.bytes
+func (s *Share) Resize(n int) bool { return s.resize(int64(n), s.budget.limit.Load()) }
+
+// Await is Resize for a new request, which can wait: in a burst, others soon have sent their bodies.
+func (s *Share) Await(n int, until time.Time) bool {
+	const pause = 10 * time.Millisecond
+	for !s.resize(int64(n), s.budget.ForArrivals()) {
+		if int64(n) > s.budget.ForArrivals() || !time.Now().Before(until) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}
+
+func (s *Share) resize(n, limit int64) bool {
+	more := n - s.bytes
 	if more == 0 {
 		return true
 	}
-	if used := s.budget.used.Add(more); more > 0 && used > s.budget.Limit() {
+	if used := s.budget.used.Add(more); more > 0 && used > limit {
 		s.budget.used.Add(-more)
 		return false
 	}
-	s.bytes += more
+	s.bytes = n
 	return true
 }

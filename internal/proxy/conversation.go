@@ -10,6 +10,7 @@ import (
 	"loopproxy/internal/route"
 	"loopproxy/internal/sanitize"
 	"loopproxy/internal/steps"
+	"loopproxy/internal/upstream"
 )
 
 // readers read histories, and remember what they have seen.
@@ -58,7 +59,7 @@ func (c *conversation) request() (*dialect.Request, error) {
 }
 
 // build returns the body of an attempt.
-func (c *conversation) build(changes dialect.Changes, scrubbed bool) ([][]byte, error) {
+func (c *conversation) build(changes dialect.Changes, scrubbed bool) (*upstream.Payload, error) {
 	request, err := c.request()
 	if err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func (c *conversation) build(changes dialect.Changes, scrubbed bool) ([][]byte, 
 		changes.Replace = c.review.Replace
 	}
 	c.first, c.review = nil, sanitize.Review{}
-	return request.Build(changes), nil
+	return upstream.NewPayload(request.Build(changes), c.kept.Park), nil
 }
 
 // read returns something of the history, or nothing if that is lost.

@@ -68,11 +68,11 @@ func (x *exchange) attempt(try recovery.Try) attempt.Result {
 
 	changes, isRetry := try.Changes, try.Remedy != ""
 	changes.Stream, changes.DropLog, changes.DropPrivate = spec.Form == attempt.Assembled, isRetry, target.IsStranger()
-	pieces, err := x.history.build(changes, !try.Untouched)
+	payload, err := x.history.build(changes, !try.Untouched)
 	if err != nil {
 		return attempt.Result{Kind: attempt.Failed, Failure: &receipt.Failure{Kind: receipt.FailureReset, Cause: "the request could not be read back"}}
 	}
-	if spec.Call = target.Call(x.in, pieces); changes.Stream {
+	if spec.Call = target.Call(x.in, payload); changes.Stream {
 		spec.Call.AskForStream()
 	}
 	if len(x.record.Attempts) > 0 || isRetry {

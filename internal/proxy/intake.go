@@ -20,6 +20,13 @@ import (
 	"loopproxy/internal/upstream"
 )
 
+// A request for which there is no memory is relayed unread after this long. Where routes have to
+// read its model it can only be refused, and so waits longer.
+const (
+	memoryPatience       = time.Second
+	routedMemoryPatience = 10 * time.Second
+)
+
 // intake reads a request and finds its route.
 type intake struct {
 	*call
@@ -43,9 +50,12 @@ func (i *intake) admit() *exchange {
 		i.passUnread(top.Target, upload, upload)
 		return nil
 	}
-	share := i.shared.memory.Share()
-	read, err := body.Read(upload, i.in.ContentLength, top.Limits.RequestBytes, &share)
-	kept := body.Keep(read, share)
+	share, patience := i.shared.memory.Share(), memoryPatience
+	if hasRoutes {
+		patience = routedMemoryPatience
+	}
+	read, err := body.Read(upload, i.in.ContentLength, top.Limits.RequestBytes, &share, i.record.Began.Add(patience))
+	kept := i.shared.bodies.Keep(read, share)
 	var x *exchange
 	switch {
 	case err == nil:
@@ -107,7 +117,11 @@ func (i *intake) route(read []byte, kept *body.Kept) *exchange {
 		i.record.Dialect, i.record.Model = "", ""
 	}
 	changes := dialect.Changes{}
-	if i.record.Dialect != "" && !isSwitchedOff(mode, r) {
+	switch {
+	case i.record.Dialect == "" || isSwitchedOff(mode, r):
+	case len(read) >= body.MinParkedBytes && i.shared.bodies.PackedBytes() > i.shared.memory.ForArrivals()*2/3: // the rest is for bodies in passing
+		i.record.noteUnguarded(receipt.Memory)
+	default:
 		var x *exchange
 		if !receipt.Survive(&i.record.Faults, "request", func() { x, changes = newExchange(i.call, i.shared, r, mode, request, kept) }) {
 			i.record.noteUnguarded(receipt.Faulted)
@@ -134,7 +148,7 @@ func (i *intake) refuseBody(err error, top *route.Route) {
 	control := http.NewResponseController(i.client)
 	i.client.Header().Set("Connection", "close") // the rest of the body may stay unread
 	_ = control.EnableFullDuplex()               // HTTP/2 needs no asking
-	switch budget := i.shared.memory.Limit(); {
+	switch budget := i.shared.memory.ForArrivals(); {
 	case errors.Is(err, body.ErrTooLarge):
 		i.refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the request is larger than limits.request_bytes (%d bytes)", top.Limits.RequestBytes))
 	case errors.Is(err, body.ErrNoMemory) && i.in.ContentLength > budget:

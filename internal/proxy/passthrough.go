@@ -33,11 +33,8 @@ func (c *call) passUnread(target *upstream.Target, upload *body.Upload, source i
 
 // passRead relays a request that has been read, and its response unread.
 func (c *call) passRead(target *upstream.Target, pieces [][]byte, kept *body.Kept) {
-	payload := upstream.NewPayload(pieces)
-	c.pass(target, payload.Attach, func() {
-		payload.Sent()
-		kept.Close()
-	})
+	payload := upstream.NewPayload(pieces, kept.Close)
+	c.pass(target, payload.Attach, payload.Sent)
 }
 
 func (c *call) pass(target *upstream.Target, setBody func(out *http.Request), answered func()) {

@@ -13,6 +13,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"loopproxy/internal/agent"
+	"loopproxy/internal/body"
 	"loopproxy/internal/config"
 	"loopproxy/internal/dialects"
 	"loopproxy/internal/memory"
@@ -47,6 +48,7 @@ type Proxy struct {
 type shared struct {
 	readers
 	memory    memory.Budget
+	bodies    body.Store
 	comebacks *recovery.Comebacks
 }
 

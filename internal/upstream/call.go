@@ -2,13 +2,9 @@ package upstream
 
 import (
 	"context"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync/atomic"
 )
 
 // Call is one guarded request to a target. It can be made once.
@@ -19,9 +15,9 @@ type Call struct {
 	payload *Payload
 }
 
-// Call returns a client's request with another body, given in pieces.
-func (t *Target) Call(in *http.Request, pieces [][]byte) *Call {
-	c := &Call{target: t, payload: NewPayload(pieces)}
+// Call returns a client's request with another body.
+func (t *Target) Call(in *http.Request, payload *Payload) *Call {
+	c := &Call{target: t, payload: payload}
 	c.url, c.header = t.Address(in)
 	delete(c.header, "Expect")
 	c.header["Accept-Encoding"] = []string{"identity"}
@@ -54,33 +50,3 @@ func (c *Call) Do(ctx context.Context) (*http.Response, error) {
 	defer c.payload.Sent()
 	return c.target.Transport.RoundTrip(out)
 }
-
-// Payload is a body on its way upstream. The transport keeps a request for as long as its response
-// is open, so a payload lets go of each piece once that is sent.
-type Payload struct{ pieces atomic.Pointer[[][]byte] }
-
-// NewPayload returns the body that pieces make up.
-func NewPayload(pieces [][]byte) *Payload {
-	p := &Payload{}
-	p.pieces.Store(&pieces)
-	return p
-}
-
-// Attach makes it the body of out.
-func (p *Payload) Attach(out *http.Request) {
-	out.ContentLength, out.Body, out.GetBody, out.TransferEncoding = 0, http.NoBody, nil, nil
-	for _, piece := range *p.pieces.Load() {
-		out.ContentLength += int64(len(piece))
-	}
-	if out.ContentLength > 0 {
-		out.Body, out.GetBody = p.open(), func() (io.ReadCloser, error) { return p.open(), nil }
-	}
-}
-
-func (p *Payload) open() io.ReadCloser {
-	unread := net.Buffers(slices.Clone(*p.pieces.Load()))
-	return io.NopCloser(&unread)
-}
-
-// Sent says that the transport will not need to start over.
-func (p *Payload) Sent() { p.pieces.Store(new([][]byte)) }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package body
+
+func isInMemory(string) bool { return false }
