@@ -28,7 +28,7 @@ func BenchmarkRun(b *testing.B) {
 				for b.Loop() {
 					opts := options(format.input, io.Discard, io.Discard)
 					opts.Channel = detect.Text
-					if totals := check(Run([]string{Stdin}, opts)); totals.Chars != answers*12_000 || totals.Cuts+totals.Faults > 0 {
+					if totals := check(Run(b.Context(), []string{Stdin}, opts)); totals.Chars != answers*12_000 || totals.Cuts+totals.Faults > 0 {
 						b.Fatalf("%+v", totals)
 					}
 				}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"loopproxy/internal/scan/session"
 )
 
 var sessionLogName = regexp.MustCompile(`^session(?:\.v(\d+))?\.jsonl(?:\.zstd)?$`)
@@ -46,7 +48,8 @@ func (s *scanner) expand(root string) []string {
 }
 
 func worthScanning(path string) bool {
-	if _, known := formatOfExtension[extension(path)]; !known || strings.HasPrefix(filepath.Base(path), ".") {
+	_, known := formatOfExtension[extension(path)]
+	if name := filepath.Base(path); !known && !session.Opencode.Names(name) || strings.HasPrefix(name, ".") {
 		return false
 	}
 	info, err := os.Stat(path)

@@ -32,7 +32,7 @@ func check[T any](value T, err error) T {
 
 func options(stdin string, stdout, stderr io.Writer) Options {
 	return Options{
-		Settings: check(route.GuardSettings(config.Default())), Format: FormatAuto,
+		Settings: check(route.GuardSettings(config.Default())), Steps: config.Default().Steps, Format: FormatAuto,
 		Stdin: strings.NewReader(stdin), Stdout: stdout, Stderr: stderr,
 	}
 }
@@ -43,7 +43,7 @@ func scanJSON(t *testing.T, stdin string, paths ...string) ([]result, string) {
 	var stdout, stderr bytes.Buffer
 	opts := options(stdin, &stdout, &stderr)
 	opts.JSON = true
-	totals := check(Run(paths, opts))
+	totals := check(Run(t.Context(), paths, opts))
 	var results []result
 	for line := range bytes.Lines(stdout.Bytes()) {
 		results = append(results, result{})

@@ -15,17 +15,21 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"loopproxy/internal/scan/session"
 )
 
 // Format is a kind of input.
 type Format string
 
-// The formats. DSH's session logs and captures are JSON Lines.
+// The formats. Agents' logs and captures are JSON Lines.
 const (
 	FormatAuto  Format = "auto"
 	FormatText  Format = "text"
 	FormatJSONL Format = "jsonl"
 	FormatSSE   Format = "sse"
+
+	formatDatabase Format = "database"
 )
 
 // ParseFormat reads the name of a format.
@@ -39,7 +43,7 @@ func ParseFormat(name string) (Format, error) {
 
 const (
 	// maxTextBytes bounds a plain text, a line of JSON, and one response in a session log.
-	maxTextBytes = 64 << 20
+	maxTextBytes = session.MaxResponseBytes
 	bufferBytes  = 64 << 10
 	headBytes    = 4 << 10
 )
@@ -111,6 +115,8 @@ func (in *input) format() Format {
 	}
 	head, _ := in.Peek(headBytes) // a failing read fails again for the reader
 	switch {
+	case bytes.HasPrefix(head, []byte(session.DatabaseMagic)):
+		return formatDatabase
 	case streamHead.Match(head):
 		return FormatSSE
 	case recordsHead.Match(head), arrayHead.Match(head):

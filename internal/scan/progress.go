@@ -33,10 +33,14 @@ func newProgress(out io.Writer) *progress {
 // Write counts input that has been read.
 func (p *progress) Write(read []byte) (int, error) {
 	p.bytes += uint64(len(read))
+	p.tick()
+	return len(read), nil
+}
+
+func (p *progress) tick() {
 	if since := time.Since(p.last); since >= logInterval || p.redraw && since >= redrawInterval {
 		p.show()
 	}
-	return len(read), nil
 }
 
 func (p *progress) show() {

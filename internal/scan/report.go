@@ -13,37 +13,33 @@ import (
 	"loopproxy/internal/terminal"
 )
 
-func (r result) asJSON() string {
-	line, _ := json.Marshal(r) // cannot fail: the id was validated with its record
+func asJSON(value any) string {
+	line, _ := json.Marshal(value) // cannot fail: an id was validated with its record
 	return terminal.Harmless(string(line))
 }
 
 func (r result) asText() string {
-	heading := fmt.Sprintf("%s: %s in %s", place(r.File, r.Line), cmp.Or(r.Rule, r.Fuse), r.Channel)
-	if id := gjson.ParseBytes(r.ID).String(); id != "" {
-		heading += " (" + id + ")"
-	}
+	return entry(place(r.File, r.Line)+": "+r.what(), gjson.ParseBytes(r.ID).String(), r.details()...)
+}
+
+func (r result) what() string { return cmp.Or(r.Rule, r.Fuse) + " in " + r.Channel }
+
+func (r result) details() []string {
 	figures := fmt.Sprintf("cut at character %s of %s", number(r.Trip), number(r.Chars))
 	if r.Rule != "" {
 		figures = fmt.Sprintf("starts at character %s and wastes %s; %s", number(r.Onset), number(r.Wasted), figures)
 	}
-	return fmt.Sprintf("%s\n    %s\n    > %s\n", terminal.Harmless(heading), figures, terminal.Harmless(r.Excerpt))
+	return []string{figures, "> " + r.Excerpt}
 }
 
-func summary(t Totals) string {
-	text := fmt.Sprintf("Scanned %s in %s of %s.",
-		terminal.Count(t.Chars, "character"), terminal.Count(t.Passages, "passage"), terminal.Count(t.Files, "file"))
-	if t.Skipped > 0 {
-		text += fmt.Sprintf(" Skipped %s.", terminal.Count(t.Skipped, "other file"))
+// entry words one finding: a heading with the id, if there is one, and indented lines.
+func entry(heading, id string, lines ...string) string {
+	if id != "" {
+		heading += " (" + id + ")"
 	}
-	if t.Cuts > 0 {
-		text += fmt.Sprintf("\nLoops wasted %s. loopproxy would have cut %s, leaving %s unwritten.",
-			terminal.Count(t.Wasted, "character"), terminal.Count(t.Cuts, "passage"), terminal.Count(t.AfterCuts, "character"))
-	} else if t.Passages > 0 {
-		text += "\nNo loops found."
-	}
-	if t.Faults > 0 {
-		text += fmt.Sprintf("\nSome input could not be read: %s.", terminal.Count(t.Faults, "error"))
+	text := terminal.Harmless(heading) + "\n"
+	for _, line := range lines {
+		text += "    " + terminal.Harmless(line) + "\n"
 	}
 	return text
 }

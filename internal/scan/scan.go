@@ -2,12 +2,17 @@
 package scan
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 
+	"loopproxy/internal/config"
 	"loopproxy/internal/detect"
+	"loopproxy/internal/dialect"
 	"loopproxy/internal/guard"
+	"loopproxy/internal/scan/session"
+	"loopproxy/internal/steps"
 )
 
 // Stdin is the path that stands for standard input.
@@ -16,11 +21,14 @@ const Stdin = "-"
 // Options say how to read, how to judge and where to report.
 type Options struct {
 	Settings guard.Settings
+	Steps    config.Steps
 	Format   Format
 	// Channel is that of plain text, and of records that name none.
 	Channel detect.Channel
 	// JSON prints a line for every passage, in place of the report for people.
 	JSON bool
+	// BySession has an agent's session make one such line, in place of those of its passages.
+	BySession bool
 
 	Stdin io.Reader
 	// Stdout gets the results; Stderr gets faults and progress.
@@ -34,9 +42,16 @@ type Totals struct {
 	Cuts int
 	// Wasted counts the characters of their loops; AfterCuts, all that came after the cuts.
 	Wasted, AfterCuts int
-	// Faults counts the files and lines that could not be read.
+	// Conversations counts the records with messages.
+	Conversations int
+	// Stuck counts the turns of sessions, and the conversations, that would have been nudged or stopped.
+	Stuck, Empty int
+	// Faults counts the files, lines and formats that could not be read.
 	Faults int
 }
+
+// FoundAny reports whether the proxy would have stepped in.
+func (t Totals) FoundAny() bool { return t.Cuts+t.Stuck+t.Empty > 0 }
 
 // A passage is what a model wrote in one channel of one response.
 type passage struct {
@@ -58,37 +73,69 @@ type sink interface {
 type scanner struct {
 	Options
 	progress *progress
-	file     string
 	totals   Totals
 	writeErr error
+	// The file being read, and the agent in whose folder we found it, unless the user named it.
+	file  string
+	agent *session.Agent
+
+	parser *dialect.Parser
+	finder *steps.Finder
+	// tallies has each agent of which a session was read.
+	tallies map[*session.Agent]*tally
+	// keys has the responses read so far in the agents' folders.
+	keys    map[string]bool
+	unknown []*unknownFormat
+}
+
+// source is a file to scan.
+type source struct {
+	path  string
+	agent *session.Agent
+}
+
+func newScanner(opts Options) *scanner {
+	return &scanner{
+		Options: opts, progress: newProgress(opts.Stderr),
+		parser: dialect.NewParser(0), finder: steps.New(0), // nothing is read twice
+		tallies: map[*session.Agent]*tally{}, keys: map[string]bool{},
+	}
 }
 
 // Run scans files and folders. Unreadable input is reported, counted and passed over;
 // the error is for results that could not be written.
-func Run(paths []string, opts Options) (Totals, error) {
-	s := &scanner{Options: opts, progress: newProgress(opts.Stderr)}
-	var files []string
+func Run(ctx context.Context, paths []string, opts Options) (Totals, error) {
+	s := newScanner(opts)
+	var sources []source
 	for _, path := range paths {
-		files = append(files, s.expand(path)...)
+		for _, file := range s.expand(path) {
+			sources = append(sources, source{path: file})
+		}
 	}
-	for i, file := range files {
-		s.file = file
-		s.progress.file, s.progress.files = i+1, len(files)
-		if err := s.scanFile(); err != nil {
+	return s.run(ctx, sources, nil)
+}
+
+// run ends its report with the notes.
+func (s *scanner) run(ctx context.Context, sources []source, notes []string) (Totals, error) {
+	for i, source := range sources {
+		s.file, s.agent = source.path, source.agent
+		s.progress.file, s.progress.files = i+1, len(sources)
+		if err := s.scanFile(ctx); err != nil {
 			s.fault(0, err)
 		}
 		if s.writeErr != nil {
 			break
 		}
 	}
+	s.reportUnknown()
 	if !s.JSON {
-		s.print(summary(s.totals))
+		s.print(s.summary(notes))
 	}
 	s.progress.clear()
 	return s.totals, s.writeErr
 }
 
-func (s *scanner) scanFile() error {
+func (s *scanner) scanFile(ctx context.Context) error {
 	in, err := open(s.file, s.Stdin, s.progress)
 	if err != nil {
 		return err
@@ -99,10 +146,14 @@ func (s *scanner) scanFile() error {
 	if format == FormatAuto {
 		format = in.format()
 	}
-	switch format {
-	case FormatJSONL:
-		readRecords(in.Reader, s.Channel, s)
-	case FormatSSE:
+	switch {
+	case format == formatDatabase:
+		return s.readDatabase(ctx)
+	case format == FormatJSONL:
+		s.readRecords(in.Reader)
+	case s.agent != nil:
+		s.unknownFormat(fmt.Sprintf("%s's sessions in *%s files", s.agent.Name, extension(s.file)))
+	case format == FormatSSE:
 		readStream(in.Reader, s)
 	default:
 		readText(in.Reader, s.Channel, s)
@@ -111,6 +162,15 @@ func (s *scanner) scanFile() error {
 }
 
 func (s *scanner) passage(p passage) {
+	if r := s.count(p); s.JSON {
+		s.print(asJSON(r))
+	} else if r.cut() {
+		s.print(r.asText())
+	}
+}
+
+// count judges a passage, and adds it to the totals.
+func (s *scanner) count(p passage) result {
 	r := judge(s.Settings, p)
 	r.File = s.file
 	s.totals.Passages++
@@ -120,11 +180,7 @@ func (s *scanner) passage(p passage) {
 		s.totals.Wasted += r.Wasted
 		s.totals.AfterCuts += r.Chars - r.Trip
 	}
-	if s.JSON {
-		s.print(r.asJSON())
-	} else if r.cut() {
-		s.print(r.asText())
-	}
+	return r
 }
 
 func (s *scanner) fault(line int, err error) {

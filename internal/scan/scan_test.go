@@ -167,7 +167,7 @@ func TestReport_ModelTextCannotDriveTheTerminal(t *testing.T) {
 		var out bytes.Buffer
 		opts := options(record(hostile, "reasoning", strings.Repeat(hostile, 1000))+record(1, hostile, ""), &out, &out)
 		opts.JSON = asJSON
-		totals := check(Run([]string{Stdin}, opts))
+		totals := check(Run(t.Context(), []string{Stdin}, opts))
 		if totals.Cuts != 1 || !strings.Contains(out.String(), `\u001b[2J\u009b执行\u202e`) ||
 			strings.ContainsFunc(out.String(), func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) {
 			t.Errorf("got %q", &out)
@@ -181,7 +181,7 @@ func TestReport_SizeLimitIsNotCalledALoop(t *testing.T) {
 	var out bytes.Buffer
 	opts := options(healthy, &out, &out)
 	opts.Settings = check(route.GuardSettings(cfg))
-	totals := check(Run([]string{Stdin}, opts))
+	totals := check(Run(t.Context(), []string{Stdin}, opts))
 	if totals.Cuts != 1 || totals.Wasted != 0 || !strings.HasPrefix(out.String(), "stdin:1: thinking-volume in reasoning\n    cut at character 50") {
 		t.Errorf("%+v\n%s", totals, &out)
 	}
@@ -190,7 +190,7 @@ func TestReport_SizeLimitIsNotCalledALoop(t *testing.T) {
 func TestRun_ReturnsAFailureToWrite(t *testing.T) {
 	reader, writer := io.Pipe()
 	reader.Close()
-	if _, err := Run([]string{Stdin}, options(loop, writer, io.Discard)); !errors.Is(err, io.ErrClosedPipe) {
+	if _, err := Run(t.Context(), []string{Stdin}, options(loop, writer, io.Discard)); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 }

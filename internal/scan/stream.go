@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 
-	"loopproxy/internal/detect"
 	"loopproxy/internal/dialects"
 )
 
@@ -17,7 +16,7 @@ func readStream(in io.Reader, out sink) {
 		out.fault(0, errors.New("no model output in this stream; if it is plain text, use --format text"))
 	}
 	for _, p := range passages {
-		out.passage(passage{channel: detect.Channel(p.Channel), line: p.Line, text: p.Text})
+		out.passage(passage{channel: p.Channel, line: p.Line, text: p.Text})
 	}
 }
 
