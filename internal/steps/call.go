@@ -92,5 +92,7 @@ func withoutComment(command []byte) []byte {
 
 func commandWaits(command []byte) bool {
 	const maxBytes = 2048 // a longer one writes a program, which may well have these words
-	return len(command) <= maxBytes && hasWord(bytes.ToLower(command), nil, "sleep", "wait", "waitfortimeout", "watch", "poll")
+	// Not a file such as watch.go, nor --watch=false.
+	isVerb := func(rest []byte) bool { return len(rest) == 0 || bytes.ContainsAny(rest[:1], " (;\"\n") }
+	return len(command) <= maxBytes && hasWord(bytes.ToLower(command), isVerb, "sleep", "wait", "waitfortimeout", "watch")
 }

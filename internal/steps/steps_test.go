@@ -74,15 +74,16 @@ func TestStuckTurns(t *testing.T) {
 		"variants of a failing call": {times(600, func(i int) step {
 			return tool("edit", object{"old": word(i)}, "Error: the text was not found in main.go")
 		}), 9, 500},
-		"a duration":         {changing(60, "pytest", "1 failed in 0.%ds"), 5, 50},
-		"a time of day":      {changing(59, "make", "[2027-01-06T10:00:%02dZ] nothing to do"), 5, 50},
-		"a count of tries":   {changing(60, "deploy", "refused (attempt %d/99)"), 5, 50},
-		"an id of the run":   {changing(60, "ls", "Chunk ID: a%05xf\nWall time: 0.%[1]d seconds\nOutput:\na.txt"), 5, 50},
-		"a request id":       {changing(60, "get", `{"status":500,"request_id":"1c%06x-aaaa-4bcd-%04[1]d"}`), 5, 50},
-		"an address":         {changing(60, "run", "<Job object at 0x7f3a%08x>"), 5, 50},
-		"an unknown counter": {changing(600, "deploy", "Error: lease %d was refused"), 9, 500},
-		"the same picture":   {cycle(60, tool("click", object{"x": 1}, screenshot("AAAA"))), 5, 50},
-		"an endless wait":    {cycle(600, shell("sleep 5; cat state", "no")), 51, 500},
+		"words that are no wait": {cycle(60, shell("jest --watch=false sleep.js poll", "running 3 tests")), 5, 50},
+		"a duration":             {changing(60, "pytest", "1 failed in 0.%ds"), 5, 50},
+		"a time of day":          {changing(59, "make", "[2027-01-06T10:00:%02dZ] nothing to do"), 5, 50},
+		"a count of tries":       {changing(60, "deploy", "refused (attempt %d/99)"), 5, 50},
+		"an id of the run":       {changing(60, "ls", "Chunk ID: a%05xf\nWall time: 0.%[1]d seconds\nOutput:\na.txt"), 5, 50},
+		"a request id":           {changing(60, "get", `{"status":500,"request_id":"1c%06x-aaaa-4bcd-%04[1]d"}`), 5, 50},
+		"an address":             {changing(60, "run", "<Job object at 0x7f3a%08x>"), 5, 50},
+		"an unknown counter":     {changing(600, "deploy", "Error: lease %d was refused"), 9, 500},
+		"the same picture":       {cycle(60, tool("click", object{"x": 1}, screenshot("AAAA"))), 5, 50},
+		"an endless wait":        {cycle(600, shell("sleep 5; cat state", "no")), 51, 500},
 		"actions as text": {times(600, func(i int) step {
 			return step{text: "I will try " + word(i) + ".\n```bash\nls\n```", user: "a.txt"}
 		}), 5, 0},
