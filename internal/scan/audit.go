@@ -107,7 +107,7 @@ func (a *audit) withoutOurWords(text []byte) []byte {
 	for _, words := range found {
 		if words.IsMarker {
 			a.PastCuts++
-		} else if bytes.HasPrefix(text[words.Start:], []byte("[loopproxy]")) { // and not an old placeholder
+		} else if bytes.HasPrefix(text[words.Start:], []byte(marker.Opening+"]")) { // and not an old placeholder
 			a.PastStops++
 		}
 		kept, done = append(kept, text[done:words.Start]...), words.End

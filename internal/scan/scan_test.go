@@ -211,7 +211,8 @@ func TestProgress_OnlyOnALongRun(t *testing.T) {
 }
 
 func FuzzRun(f *testing.F) {
-	for _, seed := range []string{loop[:900], record(1, "text", "a"), "data: {}\n\n", inFrames("a\n"), laterSession("a")} {
+	for _, seed := range []string{loop[:900], record(1, "text", "a"), "data: {}\n\n", inFrames("a\n"), laterSession("a"),
+		recorded("claude-code", "empty-answer"), recorded("codex", "empty-answer"), conversationOf(chatStep)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {

@@ -59,7 +59,7 @@ func TestSession_LaterFormats(t *testing.T) {
 func TestSession_MessageWithoutChunksIsReadAndOtherRolesAreNot(t *testing.T) {
 	content := fmt.Sprintf(`"content":[{"type":"reasoning","text":%q},{"type":"text","text":"Done."}]`, loop)
 	var log string
-	for _, kind := range []string{"user/message", "assistant/message", "tool/result", "assistant/message"} {
+	for _, kind := range []string{"assistant/message", "tool/result", "assistant/message", "user/message"} {
 		log += fmt.Sprintf(`{"type":%q,"seq":1,"data":{%s,"message":{%[2]s}}}`+"\n", kind, content)
 	}
 	if got, want := outline(scanClean(t, log)), "reasoning! text reasoning! text"; got != want {
