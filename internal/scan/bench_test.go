@@ -52,3 +52,24 @@ func chunkedStep(text string) string {
 	}
 	return log.String()
 }
+
+// BenchmarkSessions scans a recorded session repeated to two sizes, and one turn at two lengths. MB/s counts the file's bytes.
+func BenchmarkSessions(b *testing.B) {
+	for _, scale := range []int{1, 10} {
+		for name, input := range map[string]string{
+			"dsh":         strings.Repeat(recorded("dsh", "repeated-steps"), 100*scale),
+			"claude-code": strings.Repeat(recorded("claude-code", "repeated-steps"), 100*scale),
+			"codex":       strings.Repeat(recorded("codex", "repeated-steps"), 100*scale),
+			"messages":    conversationOf(strings.Repeat(chatStep, 1000*scale)),
+		} {
+			b.Run(fmt.Sprintf("%s/%d", name, scale), func(b *testing.B) {
+				b.SetBytes(int64(len(input)))
+				for b.Loop() {
+					if totals := check(Run(b.Context(), []string{Stdin}, options(input, io.Discard, io.Discard))); totals.Stuck == 0 || totals.Faults > 0 {
+						b.Fatalf("%+v", totals)
+					}
+				}
+			})
+		}
+	}
+}
