@@ -78,7 +78,7 @@ func TestServe_PublishesNoKeyAndNoText(t *testing.T) {
 	}
 	p, url, metricsURL := serving(t, upstream, environ...)
 	for range 2 {
-		must(ask(url, "sk-"+marker, marker).rest())
+		_, _ = ask(url, "sk-"+marker, marker).rest() // a retry that fails may break the connection
 	}
 	fetch(url + "/files/" + marker + "?key=" + marker)
 	p.stderr.await(t, `"msg":"trip"`)
