@@ -19,6 +19,8 @@ type Spec struct {
 	Dialect *dialect.Dialect
 	Form    Form
 	Guard   guard.Settings
+	// MaxTokens is the request's cap, or 0.
+	MaxTokens int
 	// Delay comes before the request, Patience before the model's first output, and Silence between any two bytes.
 	Delay, Patience, Silence time.Duration
 	EventBytes               int

@@ -73,7 +73,7 @@ func (r *run) guardBody(event *dialect.Event, now time.Time) (cut bool) {
 	settings := r.spec.Guard
 	settings.HardCap, settings.MaxThinkingChars, settings.MaxThinkingTokens = guard.Ignore, 0, 0
 	r.guard = guard.New(settings, guard.Discard{})
-	if event.Stop == dialect.Refusal {
+	if r.correctStop(event, r.result.Facts); event.Stop == dialect.Refusal {
 		return false
 	}
 	if event.Has(dialect.Text) || event.Has(dialect.ToolArgs) {

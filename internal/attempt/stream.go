@@ -81,6 +81,9 @@ func (r *run) affordStream(arriving int, now time.Time) (obstacle receipt.Unguar
 }
 
 func (r *run) feed(event *dialect.Event, now time.Time) {
+	if event.Stop != 0 {
+		r.correctStop(event, r.decoder.Facts())
+	}
 	if r.result.FirstEvent == 0 && event.Kind != dialect.Idle {
 		r.result.FirstEvent = max(1, now.Sub(r.clock.began))
 	}
@@ -89,6 +92,13 @@ func (r *run) feed(event *dialect.Event, now time.Time) {
 	}
 	if (event.Kind == dialect.Content && r.clock.endedAt.IsZero() || r.admits(event, now)) && r.guard.Feed(event, now) {
 		r.end(Cut)
+	}
+}
+
+// correctStop is for hosts that call it a normal end when the tokens have run out.
+func (r *run) correctStop(event *dialect.Event, facts dialect.Facts) {
+	if event.Stop == dialect.Normal && r.spec.MaxTokens > 0 && facts.Usage.Output >= r.spec.MaxTokens {
+		event.Stop = dialect.Limit
 	}
 }
 

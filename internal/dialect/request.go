@@ -63,8 +63,8 @@ type Traits struct {
 	HasTools bool
 	// HasServerTools is set if the host itself may search or fetch.
 	HasServerTools bool
-	// Unstored is set if the host is told not to keep the response.
-	Unstored bool
+	// Stored is set if the request counts on the host to keep responses, and Unstored if it tells it not to.
+	Stored, Unstored bool
 }
 
 type field struct {
@@ -79,6 +79,7 @@ var constraints = []string{"guided_json", "guided_regex", "guided_choice", "guid
 
 func (r *Request) describe() {
 	r.Model, r.Stream, r.Unstored = r.Get("model").Text(), r.Get("stream").IsTrue(), string(r.Get("store")) == "false"
+	r.Stored = r.Get("store").IsTrue() || r.Get("previous_response_id").HasText()
 	r.HasStops = r.Get("stop").HasContent() || r.Get("stop_sequences").HasContent()
 	for tool := range r.Get("tools").Elements() {
 		kind := tool.Get("type")

@@ -68,7 +68,7 @@ func New(in *http.Request, request *dialect.Request, r *route.Route, facts Facts
 		p.Fallback, p.FallbackModel = r.FallbackTarget, r.Fallback.Model
 	}
 	p.Audience = dialect.Audience{Model: request.Model, ReadsLastMessage: client.ReadsLastMessage, VerifiesSignatures: host.VerifiesSignatures,
-		StoresResponses: !request.Unstored && (host.StoresResponses || p.Fallback != nil && p.Fallback.Provider.StoresResponses)}
+		StoresResponses: !request.Unstored && (host.StoresResponses || host.IsGuess() && request.Stored || p.Fallback != nil && p.Fallback.Provider.StoresResponses)}
 	p.chooseFuses(facts)
 	p.chooseWay(client)
 	return p

@@ -14,14 +14,13 @@ var (
 	standardLadder = []Remedy{Nudge, LowerEffort, Clean}
 )
 
-// generic is most often a gateway in front of DeepSeek, so it speaks as DeepSeek does and assumes the worst of the rest.
+// generic is most often a gateway in front of DeepSeek, so it speaks as DeepSeek does.
 var generic = &Provider{
-	Name:            "generic",
-	Efforts:         threeEfforts,
-	ThinkingOff:     []Fields{{"thinking": `{"type":"disabled"}`, "reasoning_effort": `"none"`}, thinkingDisabled},
-	Damping:         map[string]Fields{"chat": penalties},
-	StoresResponses: true,
-	Ladder:          standardLadder,
+	Name:        "generic",
+	Efforts:     threeEfforts,
+	ThinkingOff: []Fields{{"thinking": `{"type":"disabled"}`, "reasoning_effort": `"none"`}, thinkingDisabled},
+	Damping:     map[string]Fields{"chat": penalties},
+	Ladder:      standardLadder,
 }
 
 var providers = []*Provider{

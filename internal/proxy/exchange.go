@@ -58,7 +58,7 @@ func (x *exchange) attempt(try recovery.Try) attempt.Result {
 		x.reply.EnsureReasoning(x.marker(true))
 	}
 	x.reply.Resume()
-	spec := attempt.Spec{Dialect: p.Dialect, Form: x.reply.Form(), Guard: p.Guard(target), Delay: try.Delay,
+	spec := attempt.Spec{Dialect: p.Dialect, Form: x.reply.Form(), Guard: p.Guard(target), MaxTokens: p.MaxTokens, Delay: try.Delay,
 		Silence: p.Route.Limits.UpstreamTimeout, EventBytes: int(p.Route.Limits.EventBytes), Memory: &x.shared.memory}
 	if spec.Form == attempt.Assembled && (try.Plain || !target.TrustsStreams()) {
 		spec.Form = attempt.Plain

@@ -33,8 +33,10 @@ func (e *encoder) Forward(out *bytes.Buffer, event *dialect.Event) {
 	}
 	if event.Step == dialect.Start && e.identity == nil {
 		e.identity = rawjson.Object("object", "response").SetFrom(data.Get("response"), "id", "created_at", "model")
-		// The host's own word beats the table's, and spares a change of id, which openai-go's accumulator refuses.
-		e.audience.StoresResponses = e.audience.StoresResponses && string(data.Get("response", "store")) != "false"
+		// The host's own word beats the table's. The SDKs' stream helpers refuse a change of id, so none is made without need.
+		if stores := data.Get("response", "store"); stores.IsSet() {
+			e.audience.StoresResponses = stores.IsTrue()
+		}
 	}
 	item := e.itemOf(out, event, data)
 	switch {
