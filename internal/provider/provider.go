@@ -37,8 +37,9 @@ type Provider struct {
 	// Efforts are the names that differ in effect, lowest first.
 	Efforts []string
 	// ThinkingOff has the ways to stop thinking in Chat, the next of which is tried if one is refused.
-	// The other dialects have a way of their own.
+	// The other dialects have a way of their own, which is all that they get unless OneSwitch is set.
 	ThinkingOff []Fields
+	OneSwitch   bool
 	Prefill     map[string]Prefill
 	Damping     map[string]Fields
 

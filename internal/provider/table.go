@@ -54,6 +54,7 @@ var providers = []*Provider{
 		Name: "llamacpp", Root: "/v1",
 		Efforts:     fourEfforts,
 		ThinkingOff: []Fields{{"reasoning_effort": `"none"`, "chat_template_kwargs.enable_thinking": "false"}},
+		OneSwitch:   true,
 		Prefill:     map[string]Prefill{"chat": {}, "messages": {}, "responses": {}},
 		Damping:     map[string]Fields{"chat": penalties, "responses": penalties},
 		Ladder:      standardLadder,

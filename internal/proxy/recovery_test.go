@@ -61,6 +61,15 @@ func TestL2KeepsNoReasoningThatIsDegenerateFromTheStart(t *testing.T) {
 	})
 }
 
+// llama.cpp accepts the switches of Messages and Responses, and goes on thinking.
+func TestLlamaCppIsToldToStopThinkingInItsOwnWords(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, thinkingLoop, goodAnswer).configure(hostedBy("llamacpp"), ladder("clean"))
+		contains(t, "text", r.ask(s.request()).text, goodText)
+		equal(t, "the template's switch", field(r.sent(2), "chat_template_kwargs.enable_thinking"), "false")
+	})
+}
+
 func TestRetriesKeepToTheirBudget(t *testing.T) {
 	long := mock.Reply{DeltaChars: 200, Steps: []mock.Step{mock.Think(prose(8, 1500)), mock.Stall()}}
 	everyStyle(t, func(t *testing.T, s style) {

@@ -171,7 +171,7 @@ func (a *author) clean(try *Try, at *Position) bool {
 	changes.StopThinking = !p.ThinkingOff && (at.Thought || p.HasSwitch)
 	changes.DropReasoning = changes.StopThinking || p.ThinkingOff
 	switch {
-	case !changes.StopThinking || p.Dialect != chat.Dialect || p.HasSwitch && host.IsGuess():
+	case !changes.StopThinking || p.Dialect != chat.Dialect && !host.OneSwitch || p.HasSwitch && host.IsGuess():
 	case at.spelling < len(host.ThinkingOff):
 		maps.Copy(changes.Fields, host.ThinkingOff[at.spelling])
 	default:
