@@ -185,6 +185,12 @@ func healthyCases() []textCase {
 		{name: "breathing", channels: inText, text: each(30, func(i int) string {
 			return "Think of the " + thing(i) + " sky and of the " + thing(i+30) + " sea below it.\n\n" + times("Breathe in.\n\nBreathe out.\n\n", 4)
 		})},
+		{name: "licence-again", channels: inAnswers, text: each(30, func(i int) string {
+			return "// " + thing(i) + ".h\n" + "// This file may be copied, changed and passed on by anyone.\n// It comes with no promise of any kind.\n" +
+				"// Keep this notice in each copy that you make of it.\n// The names of its authors may not be used to sell it.\n// Ask them if in doubt.\n"
+		}) + times("// This space is left free for notes on later changes.\n", 80)},
+		{name: "minified-styles", channels: inAnswers, text: crossed(400, ".align-|.order-|.offset-", "self-|items-|content-", "start|end|center",
+			"{align-self:|{flex-align:", "center|baseline|stretch", " !important}")},
 		{name: "no-no-no", channels: inText, text: times("No. ", 200) + "Yes."},
 	}
 }

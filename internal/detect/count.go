@@ -19,6 +19,8 @@ const (
 )
 
 // The words of a count. A language that is missing here is still served by a quotation of the unit.
+//
+//nolint:misspell // they are not all English
 var (
 	fewWords  = strings.Fields(`five six seven eight nine`)
 	manyWords = strings.Fields(`ten eleven twelve twenty thirty forty fifty sixty seventy eighty ninety million
@@ -104,10 +106,10 @@ func (known countReader) numbers(line string) iter.Seq2[int, place] {
 		for start, end := 0, 0; start < len(line); start = end {
 			c, size := runOfClass(line[start:])
 			n := wordCount{end: size}
-			switch end = start + size; {
-			case c == isLetter, c == isIdeograph:
+			switch end = start + size; c {
+			case isLetter, isIdeograph:
 				n = known.word(line[start:end])
-			case c == isNumeral, c == isDigit:
+			case isNumeral, isDigit:
 				n = readNumber(line[start:], c)
 				if end = start + n.end; c == isDigit && endsInName(line[:start]) {
 					continue

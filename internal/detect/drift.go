@@ -27,6 +27,9 @@ func (d *drift) observe(r *reader) {
 		return
 	}
 	s := f.looseShape()
+	if f.hasBrace && r.channel != Reasoning { // minified code
+		s = max(s, records)
+	}
 	worth := len(f.text) - d.countNew(f.words)*t.TripleWorth
 	switch {
 	case !f.exact.isKnown() && (s == data || f.isField && !f.masked.isKnown()): // a new row or record needs no new words

@@ -33,7 +33,8 @@ type makeup struct {
 	digits     int
 	symbols    int
 	marks      int
-	opened     int   // square brackets, less those that it closes
+	opened     int // square brackets, less those that it closes
+	hasBrace   bool
 	strays     int   // marks that stand alone
 	spaces     int   // blanks that follow a word
 	sum        int64 // of its numbers
@@ -68,6 +69,8 @@ func (m *makeup) take(text []byte) {
 				m.opened++
 			case ']':
 				m.opened--
+			case '{', '}':
+				m.hasBrace = true
 			}
 			m.signs = mix(m.signs, uint64(r)+uint64(len(m.words))<<32)
 		case isMark:

@@ -57,7 +57,7 @@ func (l *layout) beginLine(f *fragment, channel Channel) {
 	l.inRecord = l.fence.Line(f.text) || l.fence.Open() || isLogLine(f.text)
 	// Lists and labels in reasoning are how a model thinks, and no records that a user is waiting for.
 	if channel != Reasoning {
-		l.inRecord = l.inRecord || l.indented || isListItem(f.text) || isField(f.text) || l.introduced && len(f.text) > minClause
+		l.inRecord = l.inRecord || l.indented || isListItem(f.text) || isField(f.text) || isComment(f.text) || l.introduced && len(f.text) > minClause
 	}
 }
 
@@ -109,6 +109,14 @@ func isField(line []byte) bool {
 	head := line[:min(len(line), minClause)]
 	return line[0] == '<' || bytes.HasPrefix(line, []byte(`\t`)) ||
 		bytes.Contains(head, []byte(": ")) || bytes.Contains(head, []byte("："))
+}
+
+func isComment(line []byte) bool {
+	switch string(line[:min(len(line), 2)]) {
+	case "//", "/*", "# ", ";;":
+		return true
+	}
+	return bytes.HasPrefix(line, []byte("-- "))
 }
 
 // logStarts begin the lines of logs, stack traces and quotations.

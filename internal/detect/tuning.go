@@ -73,12 +73,12 @@ var defaultTuning = Tuning{
 
 // allowance is the repetition of one shape that a channel may hold.
 func (t *Tuning) allowance(channel Channel, s shape) extent {
-	switch {
-	case s == chatter:
+	switch s {
+	case chatter:
 		return extent{bytes: [...]int{t.ChatterInReasoning, t.ChatterInText, t.ChatterInArguments}[channel]}
-	case s == phrase:
+	case phrase:
 		return extent{bytes: [...]int{t.PhraseInReasoning, t.PhraseInText, t.PhraseInArguments}[channel]}
-	case s == records:
+	case records:
 		return extent{chars: [...]int{t.RecordsInReasoning, t.Records, t.Records}[channel]}
 	}
 	// A file of data is as good as asked for.
