@@ -84,13 +84,14 @@ func TestResponsesLeavesTheLoopOutOfDoneEvents(t *testing.T) {
 func TestTheScrubChangesNothingButTheLoop(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		call := toolCall{"call_1", "run", `{"text":"` + longLoop + `"}`}
-		history := slices.Concat([]string{user(longLoop)}, s.said(earlyThought+longLoop+"\n"+goodText, longLoop, call), []string{s.result(call, longLoop)})
-		body := set(s.request(history...), "dsh_session_log", quote(longLoop))
+		request := func(reasoning, text string) string {
+			history := slices.Concat([]string{user("Hi.")}, s.said(reasoning, text, call), []string{s.result(call, longLoop), user(longLoop)})
+			return set(s.request(history...), "dsh_session_log", quote(longLoop))
+		}
+		body := request(earlyThought+longLoop+"\n"+goodText, longLoop)
 		r := s.start(t, goodAnswer)
 		r.ask(body)
-		want := set(s.request(slices.Concat(history[:1], s.said(earlyThought+unit+"\n"+goodText, unit, call), history[len(history)-1:])...),
-			"dsh_session_log", quote(longLoop))
-		equal(t, "body", string(r.sent(1).Body), want)
+		equal(t, "body", string(r.sent(1).Body), request(earlyThought+unit+"\n"+goodText, unit))
 		r.reported("scrub", "loop 2")
 
 		r.configure(func(c *config.Config) { c.Sanitize.Enabled = false }).untouched(body)

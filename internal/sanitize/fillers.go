@@ -77,6 +77,8 @@ func (s *scrubber) withoutFillers(text []byte) []byte {
 	for sentence, ago := range s.fillers(text) {
 		if ago == 0 {
 			out = append(out, sentence...)
+		} else if sentence[len(sentence)-1] == '\n' && out[len(out)-1] != '\n' {
+			out = append(out, '\n') // what follows may be a list or a fence
 		}
 	}
 	return out
