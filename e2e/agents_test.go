@@ -79,7 +79,7 @@ func talkHeadless(u *user, dsh program, baseURL string, prompts []string) result
 
 func askClaudeCode(u *user, args ...string) result {
 	return claudeProgram().run(u, []string{"ANTHROPIC_BASE_URL=" + u.baseURL + "/anthropic"},
-		append([]string{"--allowedTools", "Bash", "--print"}, args...)...)
+		append([]string{"--allowedTools", "Bash,Write", "--print"}, args...)...)
 }
 
 const codexBasics = `model = "` + model + `"

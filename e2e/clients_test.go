@@ -19,6 +19,7 @@ const (
 type client struct {
 	name  string
 	shell shellTool
+	write writeTool
 	// whole is true of a client that does not stream.
 	whole bool
 	// talk types the prompts into one conversation, a turn each, and returns how the last ended.
@@ -26,11 +27,24 @@ type client struct {
 }
 
 var (
-	dshRC8     = client{name: "dsh-rc8", shell: shellTool{"bash", describedCommand}, talk: talkToDSHRC8}
-	dsh        = client{name: "dsh", shell: shellTool{"bash", describedCommand}, talk: talkToDSH}
-	claudeCode = client{name: "claude-code", shell: shellTool{"Bash", describedCommand}, talk: turnByTurn(askClaudeCode, "--continue")}
-	codex      = client{name: "codex", shell: shellTool{"exec_command", `{"cmd":"`}, talk: turnByTurn(askCodex, "resume", "--last")}
-	opencode   = client{name: "opencode", shell: shellTool{"bash", describedCommand}, talk: turnByTurn(askOpencode, "--continue")}
+	dshRC8 = client{name: "dsh-rc8", shell: shellTool{"bash", describedCommand}, write: dshWrite, talk: talkToDSHRC8}
+	dsh    = client{name: "dsh", shell: shellTool{"bash", describedCommand}, write: dshWrite, talk: talkToDSH}
+
+	dshWrite = writeTool{"write", `{"file_path":%q,"content":"`, `"}`}
+
+	claudeCode = client{
+		name: "claude-code", shell: shellTool{"Bash", describedCommand}, write: writeTool{"Write", dshWrite.opening, `"}`},
+		talk: turnByTurn(askClaudeCode, "--continue"),
+	}
+	codex = client{
+		name: "codex", shell: shellTool{"exec_command", `{"cmd":"`},
+		write: writeTool{"exec_command", `{"cmd":"apply_patch <<'END'\n*** Begin Patch\n*** Add File: %s\n+`, `\n*** End Patch\nEND"}`},
+		talk:  turnByTurn(askCodex, "resume", "--last"),
+	}
+	opencode = client{
+		name: "opencode", shell: shellTool{"bash", describedCommand}, write: writeTool{"write", `{"filePath":%q,"content":"`, `"}`},
+		talk: turnByTurn(askOpencode, "--continue"),
+	}
 
 	dshs   = []client{dshRC8, dsh}
 	agents = []client{dshRC8, dsh, claudeCode, codex, opencode}

@@ -4,12 +4,14 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"loopproxy/internal/mock"
+	"loopproxy/internal/terminal"
 )
 
 // basePath is where the user's gateway serves the API.
@@ -116,6 +118,20 @@ func (w wrapped) ask() result {
 	return w.setUp.program().run(w.user, filled(w.setUp.env), append(filled(w.setUp.args), task)...)
 }
 
+// wantSummary checks our only line on stderr. The agent has made so many requests, besides those for a title.
+func (w wrapped) wantSummary(r result, requests int, ending string) {
+	w.t.Helper()
+	for _, sent := range w.gateway.server.Requests() {
+		if asksForTitle(sent) {
+			requests++
+		}
+	}
+	want := fmt.Sprintf("\nloopproxy: %s: %d guarded, %s.\n", terminal.Count(requests, "model request"), requests, ending)
+	if stderr := "\n" + r.stderr; strings.Count(stderr, "\nloopproxy: ") != 1 || !strings.HasSuffix(stderr, want) {
+		w.t.Errorf("want the last line %q, got %q", want, r.stderr)
+	}
+}
+
 func TestRunGuardsEachSetUp(t *testing.T) {
 	t.Parallel()
 	for _, s := range setUps() {
@@ -125,9 +141,7 @@ func TestRunGuardsEachSetUp(t *testing.T) {
 			r := w.ask()
 
 			wantAnswer(t, r)
-			if strings.Count(r.stderr, "loopproxy: ") != 1 || !strings.HasSuffix(r.stderr, " guarded, 1 cut, 1 recovered, 0 failed.\n") {
-				t.Errorf("want one last line on stderr that counts the recovery, got %q", r.stderr)
-			}
+			w.wantSummary(r, 1, "1 cut, 1 recovered, 0 failed")
 			first := w.gateway.wantAttempts(2)[0]
 			if !strings.HasPrefix(first.Path, basePath+"/") || strings.Count(first.Path, basePath) != 1 {
 				t.Errorf("the path is %s, want it below %s", first.Path, basePath)
@@ -146,10 +160,29 @@ func TestRunPassesOnAFailure(t *testing.T) {
 	t.Parallel()
 	s := setUp{program: dshProgram, env: []string{"DEEPSEEK_BASE_URL=GATEWAY", "LOOPPROXY_ENDING=error"}, args: []string{"headless"}}
 	w := wrap(t, s, mock.Sequence(thinksInLoop))
-	if r := w.ask(); r.exit != 1 || !strings.HasSuffix(r.stderr, "1 cut, 0 recovered, 1 failed.\n") {
-		t.Errorf("want DSH's exit status and the failure counted, got %s", r)
+	r := w.ask()
+	if r.exit != 1 {
+		t.Errorf("want DSH's exit status, got %s", r)
 	}
+	w.wantSummary(r, 1, "1 cut, 0 recovered, 1 failed")
 	w.gateway.wantAttempts(ladder)
+}
+
+// One step is healthy, one is asked for again after half its call, one is cut twice, and the last is refused.
+func TestRunCountsEachRequestOnce(t *testing.T) {
+	t.Parallel()
+	s := setUp{
+		program: codexProgram, files: map[string]string{".codex/config.toml": codexBasics + codexProvider("a", "GATEWAY")},
+		env: []string{"LOOPPROXY_HOLD_MAX=0"}, args: []string{"exec", "--skip-git-repo-check"},
+	}
+	w := wrap(t, s, mock.Sequence(
+		codex.shell.runs(logged("first")),
+		mock.Script(mock.Think(plan), codex.shell.endlessCall(logged("cut"))), codex.shell.runs(logged("second")),
+		thinksInLoop, thinksInLoop, codex.shell.runs(logged("third")),
+		mock.Failure(http.StatusBadRequest, "Invalid request"),
+	))
+	w.wantSummary(w.ask(), 5, "2 cut, 2 recovered, 1 failed")
+	w.wantRan("first", "second", "third")
 }
 
 // Later releases take the gateway from that file. These two refuse it, and must do the same under run.

@@ -19,17 +19,19 @@ const (
 	dshReminder = "You are repeating the exact same tool call"
 )
 
-// polls runs one command the given number of times, and then answers.
-func polls(c client, command string, times int) func(mock.Request) mock.Reply {
+// repeats runs one command the given number of times, and then answers.
+func repeats(c client, command string, times int) func(mock.Request) mock.Reply {
 	return mock.Sequence(append(slices.Repeat([]mock.Reply{c.shell.runs(command)}, times), answers)...)
 }
 
-func TestRepeatedStepsAreNudged(t *testing.T) {
+func TestAgentCarriesOnAfterANudge(t *testing.T) {
 	forEach(t, agents, func(t *testing.T, c client) {
-		s := newScene(t, polls(c, logged("poll"), nudgeAfter))
+		stuck := slices.Repeat([]mock.Reply{c.shell.runs(logged("look"))}, nudgeAfter)
+		s := newScene(t, mock.Sequence(append(stuck, c.shell.runs(logged("check")), answers)...))
 		wantAnswer(t, c.talk(s.user, task))
 
-		attempts := s.wantAttempts(nudgeAfter + 1)
+		s.wantRan(append(slices.Repeat([]string{"look"}, nudgeAfter), "check")...)
+		attempts := s.wantAttempts(nudgeAfter + 2)
 		if first := slices.IndexFunc(attempts, func(r mock.Request) bool { return holds(r, stepNudge) }); first != nudgeAfter {
 			t.Errorf("the first nudge came after %d steps, want %d", first, nudgeAfter)
 		}
@@ -43,11 +45,11 @@ func TestRepeatedStepsAreNudged(t *testing.T) {
 func TestRepeatedStepsAreStoppedOnRequest(t *testing.T) {
 	const stopAfter = 7
 	forEach(t, agents, func(t *testing.T, c client) {
-		s := newScene(t, polls(c, logged("poll"), 2*stopAfter), "LOOPPROXY_STEPS_STOP_AFTER="+strconv.Itoa(stopAfter))
+		s := newScene(t, repeats(c, logged("look"), 2*stopAfter), "LOOPPROXY_STEPS_STOP_AFTER="+strconv.Itoa(stopAfter))
 		wantNotice(t, c.talk(s.user, task))
 
 		s.wantAttempts(stopAfter)
-		s.wantRan(slices.Repeat([]string{"poll"}, stopAfter)...)
+		s.wantRan(slices.Repeat([]string{"look"}, stopAfter)...)
 		s.wantMetric(1, "loopproxy_step_loops_total", `action="stopped"`)
 	})
 }
@@ -55,7 +57,7 @@ func TestRepeatedStepsAreStoppedOnRequest(t *testing.T) {
 func TestChangingResultIsProgress(t *testing.T) {
 	const steps = nudgeAfter + 2
 	forEach(t, agents, func(t *testing.T, c client) {
-		s := newScene(t, polls(c, logged("poll")+"; wc -l calls.log", steps), "LOOPPROXY_STEPS_STOP_AFTER="+strconv.Itoa(nudgeAfter))
+		s := newScene(t, repeats(c, logged("look")+"; wc -l calls.log", steps), "LOOPPROXY_STEPS_STOP_AFTER="+strconv.Itoa(nudgeAfter))
 		wantAnswer(t, c.talk(s.user, task))
 
 		s.wantAttempts(steps + 1)

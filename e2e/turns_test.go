@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -72,9 +73,11 @@ func TestLoopsAreRecovered(t *testing.T) {
 			mock.Script(mock.Think("Time to report."), mock.Say(opening), mock.SayForever(refrain)),
 			mock.Script(mock.Think("Once more, from the top."), mock.Say(opening+answer)),
 		))
+		wire := s.tapped()
 		r := c.talk(s.user, task)
 
 		wantAnswer(t, r)
+		s.wantReceipt(wire, c, "recovered")
 		if n := strings.Count(r.stdout, opening); n != 1 {
 			t.Errorf("the answer has the text before the loop %d times, want once", n)
 		}
@@ -91,8 +94,10 @@ func TestLoopsAreRecovered(t *testing.T) {
 func TestEndlessLoopEndsInANotice(t *testing.T) {
 	forEach(t, everyClient, func(t *testing.T, c client) {
 		s := newScene(t, mock.Sequence(thinksInLoop))
+		wire := s.tapped()
 		r := c.talk(s.user, task)
 
+		s.wantReceipt(wire, c, "ended")
 		if c.whole {
 			wantFailure(t, r) // a script would take a notice for its result
 		} else {
@@ -129,16 +134,42 @@ func TestConversationGoesOnAfterANotice(t *testing.T) {
 	})
 }
 
-// With holding off, half a call reaches the client, which must not run it.
+// With holding off, half a call reaches even Claude Code. No agent may run it, and each asks again when headless.
 func TestForwardedHalfCallIsNotRun(t *testing.T) {
-	// Two of them fail the turn, and two tell the model that its call was invalid.
-	attempts := map[string]int{dshRC8.name: 1, dsh.name: 1, codex.name: 1, claudeCode.name: 2, opencode.name: 2}
 	forEach(t, agents, func(t *testing.T, c client) {
 		s := newScene(t, mock.Sequence(mock.Script(mock.Think(plan), c.shell.endlessCall(logged("cut"))), answers), "LOOPPROXY_HOLD_MAX=0")
-		c.talk(s.user, task)
+		wantAnswer(t, c.talk(s.user, task))
 
 		s.wantRan()
-		s.wantCut(s.wantAttempts(attempts[c.name])[0])
+		s.wantCut(s.wantAttempts(2)[0])
+		s.wantNoLoop()
+	})
+}
+
+// Each of a turn's three steps goes nowhere at first: it is empty, its call comes as markup, it falls silent.
+func TestAgentCarriesOnAfterAStepGoesNowhere(t *testing.T) {
+	const dsml = "\uff5cDSML\uff5c"
+	forEach(t, agents, func(t *testing.T, c client) {
+		markup := fmt.Sprintf("<%[1]s calls>\n<%[1]s invoke name=%[2]q>\n<%[1]s parameter name=\"command\" string=\"true\">%[3]s</%[1]s parameter>\n</%[1]s invoke>\n</%[1]s calls>",
+			dsml, c.shell.name, logged("leaked"))
+		s := newScene(t, mock.Sequence(
+			mock.Script(mock.Think(plan)), c.shell.runs(logged("first")),
+			mock.Script(mock.Think("Now the other one."), mock.Say(markup)), c.shell.runs(logged("second")),
+			mock.Script(mock.Think("Time to report."), mock.Stall()), answers,
+		), "LOOPPROXY_FUSES_STALL_TIMEOUT=3s")
+		r := c.talk(s.user, task)
+
+		wantAnswer(t, r)
+		s.wantRan("first", "second")
+		attempts := s.wantAttempts(6)
+		s.wantCut(attempts[4])
+		if holds(attempts[5], "DSML") || strings.Contains(r.stdout+r.stderr, "DSML") {
+			t.Error("the markup reached the user or the history")
+		}
+		for _, fuse := range []string{"empty-answer", "leaked-call", "stall"} {
+			s.wantMetric(1, "loopproxy_trips_total", `action="retried"`, `fuse="`+fuse+`"`)
+		}
+		s.wantMetric(3, "loopproxy_request_outcomes_total", `outcome="recovered"`)
 	})
 }
 

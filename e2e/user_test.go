@@ -79,7 +79,7 @@ func (u *user) run(env []string, args ...string) result {
 	if ctx.Err() != nil {
 		u.t.Fatalf("the client hangs: %s", r)
 	}
-	u.t.Logf("the client ended with %s", r)
+	u.t.Logf("after %.1f s of CPU, the client ended with %s", (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), r)
 	return r
 }
 

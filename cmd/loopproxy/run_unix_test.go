@@ -52,7 +52,9 @@ func TestRun_GuardsTheCommandAndKeepsItsScreenClean(t *testing.T) {
 	if path := requests[len(requests)-1].Path; path != "/v1/chat/completions" {
 		t.Errorf("the upstream was asked for %s", path)
 	}
-	p.stderr.await(t, `^loopproxy: 1 model request: 1 guarded, .* 1 recovered, 0 failed.\n$`)
+	if want := "loopproxy: 1 model request: 1 guarded, 1 cut, 1 recovered, 0 failed.\n"; p.stderr.String() != want {
+		t.Errorf("got %q, want only %q", &p.stderr, want)
+	}
 	expectIn(t, string(must(os.ReadFile(log))), "earlier\n", `"msg":"trip"`)
 }
 
@@ -81,6 +83,12 @@ func TestRun_FlagsCountBesideARunningProxy(t *testing.T) {
 
 	_, url, _ = serving(t, origin, "LOOPPROXY_ALLOW_OVERRIDE=false")
 	expectIn(t, &running(t, url, "as-client", "--mode", "observe").expectExit(t, 2).stderr, "allow_override")
+}
+
+func TestRun_CountsAFailure(t *testing.T) {
+	t.Parallel()
+	_, origin := upstreamOf(t, mock.Failure(401, "no"))
+	expectIn(t, &running(t, origin, "as-client").expectExit(t, 0).stderr, "1 model request: ", "0 cut, 0 recovered, 1 failed.")
 }
 
 func TestRun_ListensWhereItIsTold(t *testing.T) {
