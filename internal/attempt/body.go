@@ -74,7 +74,7 @@ func (r *run) guardBody(event *dialect.Event, now time.Time) (cut bool) {
 	settings.HardCap, settings.MaxThinkingChars, settings.MaxThinkingTokens = guard.Ignore, 0, 0
 	r.guard = guard.New(settings, guard.Discard{})
 	if r.correctStop(event, r.result.Facts); event.Stop == dialect.Refusal {
-		return false
+		event.Deltas = nil // it is passed on, whatever it says
 	}
 	if event.Has(dialect.Text) || event.Has(dialect.ToolArgs) {
 		event.Deltas = slices.DeleteFunc(event.Deltas, func(d dialect.Delta) bool { return d.Channel == dialect.Reasoning })
