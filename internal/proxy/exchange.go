@@ -104,9 +104,11 @@ func (x *exchange) recover(result *attempt.Result) (move recovery.Move) {
 			shown = x.reply.Interrupt(result)
 		}
 		if move = x.ladder.After(result, shown); result.Kind == attempt.Cut && (move == recovery.Retry || move == recovery.GiveUp) {
-			words := x.marker(move == recovery.Retry)
-			words.Cause = result.Trip.Fuse
-			x.reply.Mark(words)
+			receipt.Survive(&x.record.Faults, "wording", func() {
+				words := x.marker(move == recovery.Retry)
+				words.Cause = result.Trip.Fuse
+				x.reply.Mark(words)
+			})
 		}
 	}) {
 		return recovery.HandBack
