@@ -14,9 +14,7 @@ import (
 // answer is what a client makes of a response, in no dialect's words.
 type answer struct {
 	id, reasoning, text string
-	// lastID is that under which a stream of Responses ends.
-	lastID string
-	calls  []toolCall
+	calls               []toolCall
 	// finish is stop, tool_calls, length or error; failure is the error's message.
 	finish, failure string
 	// input includes cached tokens.

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -148,5 +150,35 @@ func TestASlowUpstreamIsNotChargedToTheClient(t *testing.T) {
 		timed(t, "a pause", func(t *testing.T) {
 			s.start(t, fast(mock.Say("a"), mock.Pause(5*time.Minute), mock.Say(goodText))).untouched(s.request())
 		})
+	})
+}
+
+func TestNoBytesCrossBetweenRequests(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r, ownWord := s.start(t), regexp.MustCompile(`client-\d+-`)
+		script := func(request mock.Request) mock.Reply {
+			word := ownWord.FindString(request.Header.Get("Authorization"))
+			if len(s.history(request)) == 1 {
+				return fast(mock.Think(word+earlyThought), mock.ThinkForever(unit))
+			}
+			return fast(mock.Say(word))
+		}
+		r.upstream.next.Store(&script)
+		replies := make([]*reply, 12)
+		var clients sync.WaitGroup
+		for i := range replies {
+			word := fmt.Sprintf("client-%d-", i)
+			clients.Go(func() {
+				replies[i] = r.post(s.request(user(word+prose(uint64(i), 3000*i+10)+word)), "Authorization", word)
+			})
+		}
+		clients.Wait()
+		for i, got := range replies {
+			equal(t, "words in the response", slices.Compact(ownWord.FindAllString(got.body, -1)), []string{fmt.Sprintf("client-%d-", i)})
+		}
+		for _, request := range r.upstream.Requests() {
+			equal(t, "words in the request", slices.Compact(ownWord.FindAllString(string(request.Body), -1)), request.Header["Authorization"])
+		}
+		r.attempts(2 * len(replies))
 	})
 }

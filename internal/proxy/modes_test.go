@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/mock"
@@ -94,5 +95,27 @@ func TestTheHardCapOfAStreamOutlastsAnOverride(t *testing.T) {
 		contains(t, "explanation", r.ask(s.request(), modeHeader, "off").explanation(t), "hard-cap")
 		contains(t, "explanation", r.ask(s.request(), modeHeader, "observe").explanation(t), "hard-cap")
 		r.attempts(3)
+	})
+}
+
+func TestAFuseCanBeSwitchedOffOrOnlyObserved(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		for trip, c := range map[string]struct {
+			reply mock.Reply
+			off   func(*config.Config)
+		}{
+			"empty-answer reasoning": {onlyThought, func(c *config.Config) { c.Fuses.EmptyAnswer = false }},
+			"leaked-call text":       {leakedCall, func(c *config.Config) { c.Fuses.LeakedCall = false }},
+			"stall text":             {fast(mock.Say("One"), mock.Pause(5*time.Minute), mock.Say(" two.")), func(c *config.Config) { c.Fuses.Stall = false }},
+		} {
+			timed(t, trip, func(t *testing.T) {
+				r := s.start(t, c.reply).configure(hostedBy("deepseek"))
+				r.untouched(s.request(), modeHeader, "observe")
+				r.configure(c.off).untouched(s.request())
+				r.untouched(s.request(), modeHeader, "observe")
+				r.reported("trip", trip+" observed")
+				r.reported("outcome", "observed", "clean", "clean")
+			})
+		}
 	})
 }

@@ -61,7 +61,7 @@ func (r *responsesReader) read(name string, data gjson.Result) {
 		require(t, len(r.items) == 0 && data.Get("response.id").Str == r.id, "a second start: %s", data.Raw)
 	case "completed", "incomplete":
 		r.final = data.Get("response")
-		equal(t, "final status", r.final.Get("status").Str, name)
+		equal(t, "final id and status", r.final.Get("id").Str+r.final.Get("status").Str, r.id+name)
 	case "output_item.added":
 		isTaken := slices.ContainsFunc(r.items, func(it *responseItem) bool { return it.added.Get("id").Str == data.Get("item.id").Str })
 		require(t, !isTaken && data.Get("output_index").Raw == fmt.Sprint(len(r.items)), "want a new id at index %d: %s", len(r.items), data.Raw)
@@ -100,7 +100,7 @@ func (r *responsesReader) collect() answer {
 	a, output := readResponsesBody(r.t, r.final), r.final.Get("output").Array()
 	equal(r.t, "items in the final output", len(output), len(r.items))
 	// The AI SDK keeps the deltas, and Codex the done items.
-	a.id, a.lastID, a.reasoning, a.text = r.id, a.id, "", ""
+	a.reasoning, a.text = "", ""
 	for i, item := range r.items {
 		kind := item.added.Get("type").Str
 		switch kind {

@@ -9,14 +9,14 @@ import (
 	"loopproxy/internal/receipt"
 )
 
-// recorder is an observer that keeps each finished receipt, and a line for each thing that it says.
+// recorder is an observer that keeps a line for each thing that receipts say.
 type recorder struct {
 	// then, if set, runs after each line.
 	then func(kind string)
 
-	mu       sync.Mutex
-	lines    map[string][]string
-	receipts []receipt.Receipt
+	mu     sync.Mutex
+	lines  map[string][]string
+	latest receipt.Receipt
 }
 
 func (r *recorder) add(kind string, fields ...any) {
@@ -35,6 +35,12 @@ func (r *recorder) of(kind string) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.lines[kind])
+}
+
+func (r *recorder) last() receipt.Receipt {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.latest
 }
 
 func (r *recorder) Begun(of *receipt.Receipt) {
@@ -67,7 +73,7 @@ func (r *recorder) AttemptEnded(of *receipt.Receipt) {
 
 func (r *recorder) Done(of *receipt.Receipt) {
 	r.mu.Lock()
-	r.receipts = append(r.receipts, *of)
+	r.latest = *of
 	r.mu.Unlock()
 	for _, reason := range of.Unguarded {
 		r.add("unguarded", reason)

@@ -16,6 +16,7 @@ import (
 	"loopproxy/internal/config"
 	"loopproxy/internal/mock"
 	"loopproxy/internal/proxy"
+	"loopproxy/internal/receipt"
 )
 
 const (
@@ -186,6 +187,12 @@ func (r *rig) reported(kind string, want ...string) {
 	r.t.Helper()
 	r.settle()
 	equal(r.t, kind+" reports", r.recorder.of(kind), want)
+}
+
+// lastReceipt returns that of the request which ended last.
+func (r *rig) lastReceipt() receipt.Receipt {
+	r.settle()
+	return r.recorder.last()
 }
 
 // sent returns the upstream's n-th request, counted from 1, which DeepSeek must accept.

@@ -61,8 +61,10 @@ type style struct {
 }
 
 var (
-	chatStream = style{dialects[0], true}
-	chatBody   = style{dialects[0], false}
+	chatStream      = style{dialects[0], true}
+	chatBody        = style{dialects[0], false}
+	messagesStream  = style{dialects[1], true}
+	responsesStream = style{dialects[2], true}
 )
 
 func everyStyle(t *testing.T, test func(*testing.T, style))  { each(t, test, true, false) }
