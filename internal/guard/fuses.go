@@ -79,6 +79,16 @@ func checkEnd(o *output, s *Settings) blown {
 	return blown{}
 }
 
+// stalled returns the fuse that a silence blows. Suspect reasoning goes with it, and the user's text stays.
+func stalled(o *output, s *Settings) blown {
+	t := o.track(o.last)
+	b := blown{fuse: receipt.FuseStall, action: s.Stall, channel: o.last, onset: len(t.text)}
+	if o.last == dialect.Reasoning {
+		b.onset = t.onset()
+	}
+	return b
+}
+
 // stallTimeout returns how long a silence may last from here on, or 0 for any length.
 func stallTimeout(o *output, s *Settings) time.Duration {
 	if s.Stall == Ignore || o.size.Chars == 0 && !o.hasCall() || o.acting || o.stop != 0 {

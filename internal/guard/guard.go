@@ -109,8 +109,7 @@ func (g *Guard) Deadline(quietSince time.Time) time.Time {
 // Tick lets time pass.
 func (g *Guard) Tick(now, quietSince time.Time) (cut bool) {
 	o, s := &g.output, &g.settings
-	if deadline.Due(deadline.After(quietSince, stallTimeout(o, s)), now) &&
-		g.blow(blown{fuse: receipt.FuseStall, action: s.Stall, channel: o.last, onset: len(o.track(o.last).text)}) {
+	if deadline.Due(deadline.After(quietSince, stallTimeout(o, s)), now) && g.blow(stalled(o, s)) {
 		return true
 	}
 	if deadline.Due(g.hold.finishUntil, now) {
