@@ -54,7 +54,7 @@ type transcript struct {
 	passages []Passage
 	errs     []error
 	line     int
-	finished bool   // the last event was a finish
+	finished bool   // the last event, heartbeats apart, was a finish
 	id       string // that it named
 	event    dialect.Event
 	decoder  dialect.Decoder // nil between responses
@@ -71,8 +71,10 @@ func (t *transcript) read(frame []byte) {
 		t.finished && t.event.Kind == dialect.Content && t.event.Data().Get("id").Text() != t.id {
 		t.beginResponse(frame)
 	}
-	if t.finished = t.event.Kind == dialect.Finish; t.finished {
-		t.id = t.event.Data().Get("id").Text()
+	if t.event.Kind == dialect.Finish {
+		t.finished, t.id = true, t.event.Data().Get("id").Text()
+	} else if t.event.Kind != dialect.Idle {
+		t.finished = false
 	}
 	for _, delta := range t.event.Deltas {
 		place := [2]int{int(delta.Channel)}
