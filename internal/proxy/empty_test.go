@@ -45,3 +45,16 @@ func TestWhatOnlyLooksEmptyGoesThrough(t *testing.T) {
 		r.reported("trip")
 	})
 }
+
+// llama.cpp and Ollama call it a normal end.
+func TestRunningOutOfTokensIsKnownByTheUsage(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		for tokens, attempts := range map[int]int{699: 2, 700: 1} {
+			spent := onlyThought
+			spent.Usage = mock.Usage{Input: 10, Output: tokens}
+			r := s.start(t, spent, goodAnswer)
+			r.ask(set(s.request(), s.capKey, "700"))
+			r.attempts(attempts)
+		}
+	})
+}

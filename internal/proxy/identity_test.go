@@ -38,32 +38,34 @@ func TestNoSignatureIsMadeUpForAHostThatVerifiesThem(t *testing.T) {
 	}
 }
 
-// storing is a reply from a host that keeps its responses.
-func (r *rig) storing(id string, script mock.Reply) mock.Reply {
-	script.ID = id
-	stream := strings.ReplaceAll(r.direct(r.request(), script), `"store":false`, `"store":true`)
-	return mock.Reply{Body: stream, Header: http.Header{"Content-Type": {"text/event-stream"}}}
-}
-
-func TestASplicedResponseNeverEndsUnderAnIDThatNamesTheCutAttempt(t *testing.T) {
+func TestASplicedResponseChangesItsIDOnlyIfThatWouldNameTheCutAttempt(t *testing.T) {
 	t.Parallel()
 	s := responsesStream
 	r := s.start(t)
-	loop, retry := r.storing("resp_cut", finiteLoop), r.storing("resp_good", goodAnswer)
-	lastID := func(body string, replies ...mock.Reply) string {
+	// lastID has the host say in each response what it does about storing, and returns the id of the last event.
+	lastID := func(body, saysStore string, scripts ...mock.Reply) string {
+		var replies []mock.Reply
+		for i, script := range scripts {
+			script.ID = []string{"resp_cut", "resp_retry"}[i]
+			stream := strings.ReplaceAll(r.direct(s.request(), script), `"store":false`, `"store":`+saysStore)
+			replies = append(replies, mock.Reply{Body: stream, Header: http.Header{"Content-Type": {"text/event-stream"}}})
+		}
 		r.upstream.script(replies...)
 		all := events(t, r.post(body).body)
 		return gjson.Get(all[len(all)-1].Data, "response.id").Str
 	}
-	r.configure(hostedBy("ark"))
-	equal(t, "id after a retry", lastID(s.request(), loop, retry), "resp_good")
-	contains(t, "id after a notice", lastID(s.request(), loop), "resp_loopproxy")
-
-	// Elsewhere a response keeps one id, as openai-go's accumulator demands.
-	equal(t, "id with store off", lastID(set(s.request(), "store", "false"), loop, retry), "resp_cut")
-	unstored := finiteLoop
-	unstored.ID = "resp_cut"
-	equal(t, "id where the response says that it is not stored", lastID(s.request(), unstored, retry), "resp_cut")
-	r.configure(hostedBy("deepseek"))
-	equal(t, "id at a host that stores none", lastID(s.request(), loop, retry), "resp_cut")
+	for _, c := range []struct{ provider, key, value, saysStore, want string }{
+		{"ark", "store", "null", "null", "resp_retry"},
+		{"ark", "store", "false", "null", "resp_cut"},
+		{"ark", "store", "null", "false", "resp_cut"},
+		{"deepseek", "store", "true", "null", "resp_cut"},
+		{"generic", "store", "null", "null", "resp_cut"},
+		{"generic", "store", "null", "true", "resp_retry"},
+		{"generic", "store", "true", "null", "resp_retry"},
+		{"generic", "previous_response_id", `"resp_earlier"`, "null", "resp_retry"},
+	} {
+		r.configure(hostedBy(c.provider))
+		equal(t, fmt.Sprint(c), lastID(set(s.request(), c.key, c.value), c.saysStore, finiteLoop, goodAnswer), c.want)
+	}
+	contains(t, "id after a notice", lastID(s.request(), "true", finiteLoop), "resp_loopproxy")
 }
