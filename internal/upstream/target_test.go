@@ -1,0 +1,98 @@
+package upstream_test
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"strings"
+	"testing"
+
+	"loopproxy/internal/config"
+	"loopproxy/internal/provider"
+	"loopproxy/internal/upstream"
+)
+
+// These targets have no transport: only addresses are worked out, and nothing is sent.
+func target(t *testing.T, o upstream.Options) *upstream.Target {
+	t.Helper()
+	o.Provider, o.MessagesPrefix = cmp.Or(o.Provider, provider.Auto), config.MessagesPrefixAuto
+	made, err := upstream.New(o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return made
+}
+
+func TestPathsAreJoinedAsMeant(t *testing.T) {
+	home := target(t, upstream.Options{URL: "https://api.deepseek.com"})
+	for _, c := range []struct {
+		upstream.Options
+		path, want string
+	}{
+		{upstream.Options{URL: "https://api.deepseek.com"}, "/v1/messages?beta=true", "/anthropic/v1/messages?beta=true"},
+		{upstream.Options{URL: "https://api.deepseek.com/"}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com/anthropic"}, "/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com"}, "/v1/files", "/v1/files"},
+		{upstream.Options{URL: "https://host.example/api/v1"}, "/v1/messages", "/api/v1/messages"},
+		{upstream.Options{URL: "https://host.example/api/v3"}, "/v1/chat/completions", "/api/v3/chat/completions"},
+		{upstream.Options{URL: "https://host.example/team"}, "/v1/responses", "/team/v1/responses"},
+		{upstream.Options{URL: "https://host.example/a%2Fb"}, "/files/c%2Fd", "/a%2Fb/files/c%2Fd"},
+		{upstream.Options{URL: "http://localhost:8000", Provider: "vllm"}, "/chat/completions", "/v1/chat/completions"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/anthropic/v1/messages?key=k&beta=true", "/v1/messages?beta=true"},
+	} {
+		if got, _ := target(t, c.Options).Address(httptest.NewRequest(http.MethodPost, c.path, nil)); got.RequestURI() != c.want {
+			t.Errorf("%s with %s: got %s", c.URL, c.path, got.RequestURI())
+		}
+	}
+}
+
+func TestOnlyTheSameOriginGetsTheClientsKey(t *testing.T) {
+	home := target(t, upstream.Options{URL: "https://home.example"})
+	in := httptest.NewRequest(http.MethodPost, "/responses", nil)
+	in.Header.Set("Authorization", "Bearer mine")
+	for url, want := range map[string]string{
+		"https://HOME.example:443/beta":  "Bearer mine",
+		"http://home.example":            "",
+		"https://home.example:8443":      "",
+		"https://home.example.elsewhere": "",
+		"https://api.home.example":       "",
+	} {
+		if _, header := target(t, upstream.Options{URL: url, Home: home}).Address(in); header.Get("Authorization") != want {
+			t.Errorf("%s got %q", url, header.Get("Authorization"))
+		}
+	}
+}
+
+func TestARoutesKeyReplacesEveryCredential(t *testing.T) {
+	in := httptest.NewRequest(http.MethodPost, "/v1/messages", nil)
+	in.Header = http.Header{"Authorization": {"mine"}, "X-Api-Key": {"mine"}, "Api-Key": {"mine"}, "Anthropic-Version": {"1"}, "User-Agent": {"a"}}
+	_, got := target(t, upstream.Options{URL: "https://home.example", Key: "ours\r\n"}).Address(in)
+	want := http.Header{"Authorization": {"Bearer ours"}, "X-Api-Key": {"ours"}, "Anthropic-Version": {"1"}, "User-Agent": {"a"}}
+	if !reflect.DeepEqual(got, want) || in.Header.Get("Api-Key") != "mine" {
+		t.Errorf("got %v from %v", got, in.Header)
+	}
+}
+
+func TestABadURLIsNotQuoted(t *testing.T) {
+	for _, url := range []string{"sk-secret", "https://user:sk-secret@[", ""} {
+		if _, err := upstream.New(upstream.Options{URL: url}); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%q: %v", url, err)
+		}
+	}
+}
+
+func TestAPayloadCanStartOverUntilItIsSent(t *testing.T) {
+	payload, out := upstream.NewPayload([][]byte{[]byte("se"), nil, []byte("cret")}), &http.Request{}
+	payload.Attach(out)
+	read := func(body io.Reader, _ error) string {
+		text, _ := io.ReadAll(body)
+		return string(text)
+	}
+	first, second := read(out.Body, nil), read(out.GetBody())
+	payload.Sent()
+	if last := read(out.GetBody()); out.ContentLength != 6 || first != "secret" || second != first || last != "" {
+		t.Errorf("read %q, %q and %q of %d bytes", first, second, last, out.ContentLength)
+	}
+}
