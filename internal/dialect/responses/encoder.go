@@ -145,6 +145,7 @@ func (e *encoder) closeItems(out *bytes.Buffer, carry *outputItem) {
 	if e.identity == nil {
 		e.identity = rawjson.Object("id", dialect.NewID("resp_"), "object", "response", "created_at", time.Now().Unix(), "model", e.audience.Model)
 		if len(e.items) == 0 {
+			e.audience.StoresResponses = false // no host knows this id
 			e.write(out, rawjson.Object("type", "response.created", "response", e.response("in_progress")))
 		}
 	}
