@@ -96,7 +96,7 @@ func readBody(body rawjson.Value) (dialect.Event, dialect.Facts, bool) {
 func (d *decoder) itemOf(data rawjson.Value) int {
 	id := data.Get("item_id")
 	if id == nil {
-		id = data.Get("item", "id")
+		id = idOf(data.Get("item"))
 	}
 	if n, known := d.byID[string(id)]; known && id.HasText() {
 		return n
@@ -105,6 +105,14 @@ func (d *decoder) itemOf(data rawjson.Value) int {
 		return n
 	}
 	return -1
+}
+
+// idOf returns what events call an item by. llama.cpp gives a call no id but its call_id.
+func idOf(item rawjson.Value) rawjson.Value {
+	if id := item.Get("id"); id != nil {
+		return id
+	}
+	return item.Get("call_id")
 }
 
 func (d *decoder) addItem(item, data rawjson.Value) int {
@@ -116,7 +124,7 @@ func (d *decoder) addItem(item, data rawjson.Value) int {
 	if s.isCall {
 		s.call = d.NewCall()
 	}
-	d.items, d.byID[string(item.Get("id"))], d.byIndex[data.Get("output_index").Int()] = append(d.items, s), n, n
+	d.items, d.byID[string(idOf(item))], d.byIndex[data.Get("output_index").Int()] = append(d.items, s), n, n
 	return n
 }
 
