@@ -24,6 +24,7 @@ type cut struct {
 
 // interrupt gives the client all that was healthy in an attempt which was cut.
 func interrupt(w *wire, s *seam, result *attempt.Result, p *plan.Plan) *cut {
+	s.settle(w, false)
 	trip := result.Trip
 	// Where each delta replaces the text, ours would replace it too.
 	c := &cut{trip: trip, calls: result.CallsOut, mayWrite: !p.EndsInError && !result.Snapshots && result.CallsOut == guard.NoCall}

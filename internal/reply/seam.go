@@ -16,18 +16,40 @@ type seam struct {
 	opening []*dialect.Event
 	// altered is set if text has been left out since the last that was sent.
 	altered bool
+	// finish has a finish reason and what has followed it. Only the end shows that the host meant it.
+	finish []*dialect.Event
 	// end is the retry's last event, which our receipt has to come before.
 	end *dialect.Event
 }
 
 func (s *seam) resume() {
 	s.Resume()
-	s.opening, s.altered, s.end = nil, false, nil
+	s.opening, s.altered, s.finish, s.end = nil, false, nil, nil
 }
 
 func (s *seam) forward(w *wire, event *dialect.Event) {
+	isEnd := event.Kind == dialect.End
+	if isEnd || len(event.Deltas) > 0 || event.Acts {
+		s.settle(w, isEnd)
+	}
+	if event.Kind == dialect.Finish || s.finish != nil && event.Kind != dialect.Idle {
+		s.finish = append(s.finish, event.Clone())
+	} else {
+		s.pass(w, event, isEnd)
+	}
+}
+
+// settle sends the finish reason that is waiting, as the end of the text or as one that came too early.
+func (s *seam) settle(w *wire, isOver bool) {
+	for _, event := range s.finish {
+		s.pass(w, event, isOver)
+	}
+	s.finish = nil
+}
+
+func (s *seam) pass(w *wire, event *dialect.Event, isOver bool) {
 	at := slices.IndexFunc(event.Deltas, func(d dialect.Delta) bool { return d.Channel == dialect.Text })
-	textEnds := event.Stop != 0 || event.Kind == dialect.End || event.InText && event.Step >= dialect.TextDone || event.Has(dialect.ToolArgs)
+	textEnds := isOver || event.InText && event.Step >= dialect.TextDone || event.Has(dialect.ToolArgs)
 	isBare := true // of text
 	if at >= 0 {
 		event = s.join(event, at, textEnds)

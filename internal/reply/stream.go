@@ -1,6 +1,7 @@
 package reply
 
 import (
+	"bytes"
 	"net/http"
 	"time"
 
@@ -118,6 +119,7 @@ func (s *stream) Deliver(result *attempt.Result) {
 		s.endAs(result)
 		return
 	}
+	s.seam.settle(&s.wire, true)
 	s.seam.say(&s.wire, s.seam.End())
 	s.end(s.wire.encoder.Complete(&s.wire.out, s.seam.end))
 }
@@ -132,7 +134,9 @@ func (s *stream) PassOn(result *attempt.Result) {
 	case !committed:
 		s.client.FailAs(s.plan.Dialect, result.Host, result.Failure)
 	case result.Error != nil:
-		s.end(result.Error.Raw)
+		var last bytes.Buffer
+		s.wire.encoder.Forward(&last, result.Error)
+		s.end(last.Bytes())
 	case s.seam == nil:
 		s.endAs(result)
 	default:

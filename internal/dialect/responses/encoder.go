@@ -40,6 +40,8 @@ func (e *encoder) Forward(out *bytes.Buffer, event *dialect.Event) {
 	}
 	item := e.itemOf(out, event, data)
 	switch {
+	case e.spliced && event.Kind == dialect.Failure && event.Data().Get("sequence_number") != nil:
+		e.write(out, event.Data())
 	case !e.spliced || data == nil:
 		out.Write(event.Raw)
 		if !e.spliced {
