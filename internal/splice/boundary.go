@@ -45,25 +45,45 @@ const lookaheadBytes = 2 << 10
 func goesOnInCode(opening []byte, isAll bool) (inCode, known bool) {
 	isAll = isAll || len(opening) > lookaheadBytes
 	var first, previous []byte
+	read, afterBlank := 0, false
 	for line := range bytes.Lines(opening) {
-		if !isAll && !bytes.HasSuffix(line, []byte("\n")) {
+		if read += len(line); !isAll && !bytes.HasSuffix(line, []byte("\n")) {
 			break
 		}
-		if marks, info := fence.Parse(line); marks != nil {
-			// Bare marks close the code, unless they come first or something announces them.
-			return len(info) == 0 && previous != nil && !announces(previous), true
+		if marks, info := fence.Parse(line); len(info) > 0 {
+			return false, true
+		} else if marks != nil {
+			// Bare marks close the code, unless they come where code would begin and some follows at once.
+			if first != nil && !announces(previous) && (!afterBlank || !prose.Match(first)) {
+				return true, true
+			}
+			next, _, isWhole := bytes.Cut(opening[read:], []byte("\n"))
+			return isBlank(next), isWhole || isAll || !isBlank(next)
 		}
-		if line = bytes.TrimRight(line, whiteSpace); len(line) > 0 {
-			if previous = line; first == nil {
-				first = line
+		if afterBlank = isBlank(line); !afterBlank {
+			if previous = bytes.TrimRight(line, whiteSpace); first == nil {
+				first = previous
 			}
 		}
 	}
 	return !prose.Match(first), isAll
 }
 
+// afterClosing returns what follows the first line of text, if that line closes the code.
+// It reports whether enough has come to tell.
+func afterClosing(text []byte, code fence.State, isAll bool) (rest []byte, closes, known bool) {
+	line, rest, isWhole := bytes.Cut(text, []byte("\n"))
+	if !isWhole && !isAll {
+		return nil, false, len(bytes.Trim(line, whiteSpace+"`~")) > 0
+	}
+	return bytes.TrimLeft(rest, "\r\n"), code.Line(line), true
+}
+
+func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, whiteSpace)) == 0 }
+
 func announces(line []byte) bool {
 	return bytes.HasSuffix(line, []byte(":")) || bytes.HasSuffix(line, []byte("："))
 }
 
-var prose = regexp.MustCompile(`^[\p{Lu}\p{Lo}][^=;{}]*[.:!?：` + wideStops + `]$`)
+// prose matches a line that has a sentence, an item of a list that quotes code, or a row of a table.
+var prose = regexp.MustCompile(`^(?:[-*] |\d+\. )?[\p{Lu}\p{Lo}][^=;{}]*(?:[.:!?：]$|[.!?] |[` + wideStops + "])|^[-*] `|^\\|.*\\|$")

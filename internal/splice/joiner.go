@@ -42,6 +42,8 @@ type Cut struct {
 // Cut returns the healthy text that the client has yet to get, and how many bytes of loop it has.
 func (j *Joiner) Cut(c Cut) (rest []byte, stub int) {
 	stub = max(0, c.Sent-c.Healthy)
+	// The stop that ends the last good sentence often ends the loop's unit too.
+	c.FirstCopy = c.Healthy - len(bytes.TrimLeft(c.Text[c.FirstCopy:c.Healthy], whiteSpace+".!?"+wideStops))
 	switch {
 	case j.retry == nil:
 		j.retry = &retry{overlap: newOverlap(), ledIn: true}
@@ -49,8 +51,11 @@ func (j *Joiner) Cut(c Cut) (rest []byte, stub int) {
 		fallthrough
 	case j.retry.ledIn:
 		rest = j.Feed(c.Text[min(c.Sent, c.Healthy):c.Healthy])
-	default: // nothing has gone out, so none of the loop need
-		j.Resume()
+	default: // nothing has gone out, so none of the loop need, nor a sentence that breaks off
+		if j.Resume(); c.MidWay {
+			c.Healthy = boundary(c.Text[:c.FirstCopy])
+			c.FirstCopy = c.Healthy
+		}
 		rest, stub = slices.Concat(j.Feed(c.Text[:c.Healthy]), j.flush()), 0
 	}
 	r := j.retry
@@ -58,15 +63,22 @@ func (j *Joiner) Cut(c Cut) (rest []byte, stub int) {
 	healthy := r.theirs[:len(r.theirs)-stub]
 	if len(healthy) > 0 {
 		j.sound = slices.Concat(j.sound, r.link, healthy)
-		// The stop that ends the last good sentence often ends the loop's unit too.
-		unit := bytes.TrimLeft(healthy[max(0, len(healthy)-(c.Healthy-c.FirstCopy)):], whiteSpace+".!?"+wideStops)
-		j.core = slices.Concat(j.core, r.link, healthy[:len(healthy)-len(unit)])
+		j.addToCore(r.link, healthy[:max(0, len(healthy)-(c.Healthy-c.FirstCopy))])
 		if j.broken = false; c.MidWay {
 			j.sound, j.core = j.sound[:boundary(j.sound)], j.core[:boundary(j.core)]
 		}
 	}
 	j.broken = j.broken || stub > 0 || c.MidWay
 	return rest, stub
+}
+
+// addToCore leaves out a fence by which a retry has only opened the code again.
+func (j *Joiner) addToCore(link, text []byte) {
+	line, rest, _ := bytes.Cut(text, []byte("\n"))
+	if marks, _ := fence.Parse(line); marks != nil && len(link) > 0 && fence.At(j.core).Closing() == string(marks) {
+		link, text = nil, rest
+	}
+	j.core = slices.Concat(j.core, link, text)
 }
 
 // Sound returns the answer so far, for the model to go on from.
@@ -76,7 +88,7 @@ func (j *Joiner) Sound() []byte { return j.sound }
 func (j *Joiner) Visible() []byte { return j.visible }
 
 // HasText reports whether the client has any but white space.
-func (j *Joiner) HasText() bool { return len(bytes.TrimLeft(j.visible, whiteSpace)) > 0 }
+func (j *Joiner) HasText() bool { return !isBlank(j.visible) }
 
 // AddOurs notes words of ours that the client gets.
 func (j *Joiner) AddOurs(words string) { j.visible, j.broken = append(j.visible, words...), true }
@@ -137,24 +149,35 @@ func (j *Joiner) pass(text []byte, isAll bool) []byte {
 func (j *Joiner) leadIn(isAll bool) (text []byte, ok bool) {
 	r := j.retry
 	resumes, code := r.overlap.resumes, fence.At(j.sound)
-	if len(bytes.TrimLeft(r.waiting, whiteSpace)) == 0 {
+	if isBlank(r.waiting) {
 		return nil, false
 	}
 	if resumes != nil && !j.broken {
 		return r.waiting, true
 	}
 	text = bytes.TrimLeft(r.waiting, "\r\n")
-	if resumes != nil {
+	goesOn, known := resumes != nil, true
+	if goesOn {
 		code = resumes.fence
-	} else if inCode, known := goesOnInCode(text, isAll); code.Open() && !known {
-		return nil, false
-	} else if !code.Open() || !inCode {
-		if code.Open() {
-			r.link = []byte(code.Closing())
+	} else if code.Open() {
+		goesOn, known = goesOnInCode(text, isAll)
+	}
+	// The client's code is closed already, and is not opened again only to be closed.
+	if known && goesOn && code.Open() {
+		var rest []byte
+		var closes bool
+		if rest, closes, known = afterClosing(text, code, isAll); closes {
+			text, goesOn, known = rest, false, !isBlank(rest)
 		}
-		if code = (fence.State{}); len(j.sound) > 0 {
+	}
+	if !known {
+		return nil, false
+	}
+	if !goesOn {
+		if r.link = []byte(fence.At(j.sound).Closing()); len(j.sound) > 0 {
 			r.link = append(r.link, "\n\n"...)
 		}
+		code = fence.State{}
 	}
 	j.visible = append(j.visible, j.NewParagraph()...)
 	if code.Open() {
