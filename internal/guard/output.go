@@ -122,8 +122,8 @@ func (o *output) leak() (channel dialect.Channel, at int, found bool) {
 }
 
 func (o *output) isSnapshots() bool {
-	return o.prose[dialect.Reasoning].isSnapshots() || o.prose[dialect.Text].isSnapshots() ||
-		slices.ContainsFunc(o.calls.all, (*call).isSnapshots)
+	return o.prose[dialect.Reasoning].mayBeSnapshots() || o.prose[dialect.Text].mayBeSnapshots() ||
+		slices.ContainsFunc(o.calls.all, (*call).mayBeSnapshots)
 }
 
 func (o *output) bytes() int {

@@ -54,6 +54,12 @@ func (t *track) add(delta []byte) []byte {
 
 func (t *track) isSnapshots() bool { return t.growing >= snapshotProof }
 
+// mayBeSnapshots also counts a text that is too short for proof, if none of its deltas speaks against it.
+func (t *track) mayBeSnapshots() bool {
+	const leastBytes = 16 // "ha" and "haha" are chance
+	return t.isSnapshots() || t.growing > 0 && t.growing+1 == t.deltas && len(t.text) >= leastBytes
+}
+
 func (t *track) forwarded(delta []byte) {
 	if t.isSnapshots() {
 		t.sent = 0
