@@ -56,7 +56,7 @@ func readAt(text []byte, floor, at int, isReasoning bool) (words Found, ours boo
 		start, ours := stubBefore(text[:at], floor, match, isReasoning && (end == len(text) || bytes.HasPrefix(text[end:], []byte("\n\n"))))
 		return Found{Start: start, End: end, IsMarker: true, EndsFence: true}, ours
 	}
-	if at > 0 && text[at-1] != '\n' {
+	if at > 0 && text[at-1] != '\n' && !bytes.HasSuffix(text[:at], []byte("</think>")) {
 		return Found{}, false
 	}
 	line, _, _ := bytes.Cut(text[at:], []byte{'\n'})
