@@ -171,6 +171,8 @@ func (a *author) clean(try *Try, at *Position) bool {
 	changes.StopThinking = !p.ThinkingOff && (at.Thought || p.HasSwitch)
 	changes.DropReasoning = changes.StopThinking || p.ThinkingOff
 	switch {
+	case !changes.StopThinking && slices.Contains(at.refused, provider.Nudge):
+		return false // the model would see nothing new
 	case !changes.StopThinking || p.Dialect != chat.Dialect && !host.OneSwitch || p.HasSwitch && host.IsGuess():
 	case at.spelling < len(host.ThinkingOff):
 		maps.Copy(changes.Fields, host.ThinkingOff[at.spelling])
