@@ -99,7 +99,7 @@ func (r *recorder) outcome(last *attempt.Result, move recovery.Move) receipt.Out
 		return receipt.Abandoned
 	case move == recovery.HandBack:
 		return receipt.HandedBack
-	case move == recovery.Deliver && wasCut && last.Stop != dialect.Refusal && !slices.ContainsFunc(last.Observed, (*guard.Trip).IsFinished):
+	case move == recovery.Deliver && wasCut && last.Stop != 0 && last.Stop != dialect.Refusal && !slices.ContainsFunc(last.Observed, (*guard.Trip).IsFinished):
 		return receipt.Recovered
 	case last.Kind == attempt.Unguarded:
 		return receipt.Relayed
