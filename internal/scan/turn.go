@@ -97,7 +97,7 @@ func (a *audit) reportStuck(taken []turnStep, verdicts []steps.Verdict) {
 	for i := onset; i < len(taken); i++ {
 		if verdicts[i].Rounds >= 2 && !taken[i].isCopy {
 			repeats++
-			f.cost.add(taken[i].cost)
+			f.add(taken[i].cost)
 		}
 	}
 	if repeats > 0 {
