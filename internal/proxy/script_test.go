@@ -15,7 +15,6 @@ const (
 	unit        = "好的，执行。"
 	goodArgs    = `{"command":"echo GOOD"}`
 	openArgs    = `{"command":"`
-	placeholder = "[repeated output removed]"
 	markerStart = "[loopproxy: "
 	noticeStart = "[loopproxy] "
 )
