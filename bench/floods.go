@@ -33,7 +33,7 @@ func floods() []flood {
 		return func(client int) []byte {
 			all := make([][]byte, n)
 			for i := range all {
-				all[i] = c.Step(i, fmt.Sprint(client, i, reasoning), "", "ok")
+				all[i] = c.Step(i, fmt.Sprint(client, i, reasoning), "", c.Prose(uint64(i), 80))
 			}
 			return c.Request(true, "Go.", all...)
 		}

@@ -28,8 +28,8 @@ func (c Count) Tokens() int { return 3 * (c.Chars + c.wide) / 10 }
 
 // InJSON estimates the tokens in a JSON text from a sample of it, since a history has megabytes.
 func InJSON(raw []byte) int {
-	const sampleBytes = 1 << 10
-	sample := raw[:min(len(raw), sampleBytes)]
+	const sampleBytes = 192
+	sample := raw[max(0, len(raw)-sampleBytes)/2:][:min(len(raw), sampleBytes)]
 	var c Count
 	c.Add(sample)
 	escapes := bytes.Count(sample, []byte(`\u`))
