@@ -14,7 +14,7 @@ import (
 // Fillers are tiny sentences such as "OK." and "好。". They breed in history long before they make a loop.
 // One that stands alone may be the verdict on a case, so only those in a run count.
 const (
-	maxFillerBytes = 32
+	maxFillerBytes = 26
 	minRun         = 3
 	// Fillers come from a small pool, unlike short facts that are gone over again.
 	maxPool = 8
