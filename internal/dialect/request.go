@@ -125,8 +125,5 @@ func (r *Request) IsModelCall() bool {
 	return (r.Dialect.ModelOptional || r.Get("model").IsSet()) && (r.Items != nil || r.Get("previous_response_id").IsSet())
 }
 
-// LogBytes is the size of the session log that DSH sends along. It never
-// reaches the model, and a retry does not need it.
-func (r *Request) LogBytes() int { return len(r.Get(sessionLogKey)) }
-
+// sessionLogKey holds the log that DSH sends along. It never reaches the model, and a retry does not need it.
 const sessionLogKey = "dsh_session_log"
