@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -163,6 +164,17 @@ func TestAHalfCallThatLoopsIsHandedBack(t *testing.T) {
 			r, _ := handBack(t)
 			r.ask(s.request()).explanation(t)
 			r.attempts(4)
+		})
+		timed(t, "to a host that refuses every remedy", func(t *testing.T) {
+			r, _ := handBack(t)
+			script := func(request mock.Request) mock.Reply {
+				if string(request.Body) != s.request() {
+					return mock.Failure(http.StatusBadRequest, "no")
+				}
+				return goodCall
+			}
+			r.upstream.next.Store(&script)
+			r.ask(s.request()).ranGoodCall(t)
 		})
 		timed(t, "with the items that Codex had closed", func(t *testing.T) {
 			r, _ := handBack(t, goodCall)

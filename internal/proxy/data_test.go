@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"testing"
 
 	"loopproxy/internal/mock"
@@ -17,6 +18,8 @@ func (s style) dataRequests() map[string]dataRequest {
 		"JSON output":          {body: set(s.request(), s.formatKey, `{"type":"json_object"}`)},
 		"a schema":             {body: set(s.request(), s.formatKey, `{"type":"json_schema","schema":{"type":"array"}}`)},
 		"compaction by header": {s.request(), []string{"X-Deepseek-Harness-Compact", "1"}},
+		"Claude Code compacts": {s.request(), []string{"X-Claude-Code-Compaction", "manual"}},
+		"opencode compacts":    {body: s.request(user("Here is the conversation so far:\n\n<conversation>\n[User]: hello"))},
 		"compaction by prompt": {body: s.request(user("You are performing a CONTEXT CHECKPOINT COMPACTION. Sum up."))},
 		"a title":              {body: s.request(`{"role":"system","content":"Create a concise title for an AI coding-assistant session."}`, user("Fix it."))},
 	}
@@ -52,6 +55,21 @@ func TestNothingOfOursEntersData(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestWhatOnlyLooksLikeCompactionGetsANotice(t *testing.T) {
+	t.Parallel()
+	s := chatStream
+	r := s.start(t, thinkingLoop).configure(noRetries)
+	for _, c := range []dataRequest{
+		{s.request(), []string{"X-Deepseek-Harness-Compact", "0"}},
+		{s.request(), []string{"X-Claude-Code-Context-Compacted", "auto"}},
+		{s.request(), []string{"X-Codex-Turn-Metadata", `{"request_kind":"turn","agent_name":"compaction"}`, "X-Codex-Beta-Features", "remote_compaction_v2"}},
+		{body: s.request(user("Summarise the conversation so far."))},
+		{body: s.request(user("Here is the conversation so far:\n\nA: hello\nB: hi"))},
+	} {
+		equal(t, fmt.Sprint("finish of ", c), r.ask(c.body, c.header...).finish, "stop")
+	}
 }
 
 func TestDataThatCannotBeHadIsAnError(t *testing.T) {

@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,4 +69,11 @@ func TestASplicedResponseChangesItsIDOnlyIfThatWouldNameTheCutAttempt(t *testing
 		equal(t, fmt.Sprint(c), lastID(set(s.request(), c.key, c.value), c.saysStore, finiteLoop, goodAnswer), c.want)
 	}
 	contains(t, "id after a notice", lastID(s.request(), "true", finiteLoop), "resp_loopproxy")
+}
+
+func TestSignedReasoningIsNeverEdited(t *testing.T) {
+	t.Parallel()
+	s, call := messagesStream, toolCall{"call_1", "run", "{}"}
+	history := slices.Concat([]string{user("Go.")}, s.said(earlyThought+longLoop, "", call), []string{s.result(call, "done")})
+	s.start(t, goodAnswer).configure(hostedBy("anthropic")).untouched(s.request(history...))
 }

@@ -53,8 +53,9 @@ func TestAnEventThatOutgrowsTheBudgetIsRelayedUnguarded(t *testing.T) {
 }
 
 func TestARequestThatMemoryCannotHoldIsRelayed(t *testing.T) {
+	question := user(prose(9, 200_000))
 	everyStyle(t, func(t *testing.T, s style) {
-		body, relayed := s.request(user(prose(9, 200_000))), make(chan struct{})
+		body, relayed := s.request(question), make(chan struct{})
 		r := s.start(t, fast(mock.Wait(relayed), mock.Say(goodText)), finiteLoop).
 			configure(func(c *config.Config) { c.Limits.TotalRequestBytes = int64(len(body)) * 7 / 4 })
 		r.upstream.Lenient = true // checking so long a body is slow
@@ -72,5 +73,19 @@ func TestARequestThatMemoryCannotHoldIsRelayed(t *testing.T) {
 		}
 		r.reported("unguarded", "memory")
 		r.reported("refused")
+	})
+}
+
+func TestABodyTooLargeToJudgeIsRelayed(t *testing.T) {
+	large := mock.Reply{DeltaChars: 1 << 20, Steps: []mock.Step{mock.Say(prose(9, 100_000))}}
+	everyBody(t, func(t *testing.T, s style) {
+		for reason, limit := range map[string]func(*config.Config){
+			"large_event": func(c *config.Config) { c.Limits.EventBytes = 20_000 },
+			"memory":      func(c *config.Config) { c.Limits.TotalRequestBytes = 50_000 },
+		} {
+			r := s.start(t, large).configure(limit)
+			r.untouched(s.request(), modeHeader, "observe")
+			r.reported("unguarded", reason)
+		}
 	})
 }

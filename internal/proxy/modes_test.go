@@ -99,7 +99,7 @@ func TestTheHardCapOfAStreamOutlastsAnOverride(t *testing.T) {
 }
 
 func TestAFuseCanBeSwitchedOffOrOnlyObserved(t *testing.T) {
-	everyStream(t, func(t *testing.T, s style) {
+	everyStyle(t, func(t *testing.T, s style) {
 		for trip, c := range map[string]struct {
 			reply mock.Reply
 			off   func(*config.Config)
@@ -108,11 +108,15 @@ func TestAFuseCanBeSwitchedOffOrOnlyObserved(t *testing.T) {
 			"leaked-call text":       {leakedCall, func(c *config.Config) { c.Fuses.LeakedCall = false }},
 			"stall text":             {fast(mock.Say("One"), mock.Pause(5*time.Minute), mock.Say(" two.")), func(c *config.Config) { c.Fuses.Stall = false }},
 		} {
+			if !s.stream && trip == "stall text" {
+				continue // a body that is only observed comes at once
+			}
 			timed(t, trip, func(t *testing.T) {
 				r := s.start(t, c.reply).configure(hostedBy("deepseek"))
 				r.untouched(s.request(), modeHeader, "observe")
-				r.configure(c.off).untouched(s.request())
+				r.configure(c.off).ask(s.request())
 				r.untouched(s.request(), modeHeader, "observe")
+				r.attempts(3)
 				r.reported("trip", trip+" observed")
 				r.reported("outcome", "observed", "clean", "clean")
 			})

@@ -103,3 +103,12 @@ func TestTheReceiptHasFailuresAndOptOuts(t *testing.T) {
 		equal(t, "opt-out", r.lastReceipt().OptOut, "message")
 	})
 }
+
+func TestAHealthyStreamHasOnlyTheID(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		r := s.start(t, goodAnswer)
+		got := r.post(s.request())
+		equal(t, "headers", []string{got.header.Get(receipt.IDHeader), got.header.Get(receipt.OutcomeHeader)}, []string{r.lastReceipt().ID, ""})
+		equal(t, "stream", got.body, string(r.outcome(r.sent(1)).Written))
+	})
+}

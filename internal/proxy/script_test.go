@@ -28,12 +28,14 @@ var (
 
 	// longLoop ends, but only long after any guard would have cut it.
 	longLoop = strings.Repeat(unit, 500)
+	// After enoughLoop a reply pauses, or the mock would run far ahead of the cut.
+	enoughLoop = strings.Repeat(unit, 100)
 
 	goodAnswer = fast(mock.Think(goodThought), mock.Say(goodText))
 	goodCall   = fast(mock.Think(goodThought), mock.Call("run", goodArgs))
 
-	thinkingLoop = fast(mock.Think(earlyThought), mock.ThinkForever(unit))
-	textLoop     = fast(mock.Think(goodThought), mock.Say(earlyText), mock.SayForever(unit))
+	thinkingLoop = fast(mock.Think(earlyThought+enoughLoop), mock.Pause(soon), mock.ThinkForever(unit))
+	textLoop     = fast(mock.Think(goodThought), mock.Say(earlyText+enoughLoop), mock.Pause(soon), mock.SayForever(unit))
 	callLoop     = mock.Reply{DeltaChars: 256, Steps: []mock.Step{mock.Think(goodThought), mock.CallForever("run", openArgs, unit)}}
 	finiteLoop   = mock.Reply{DeltaChars: 256, Steps: []mock.Step{mock.Think(longLoop), mock.Say(goodText)}}
 
