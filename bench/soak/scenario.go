@@ -1,6 +1,8 @@
 package soak
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -143,8 +145,11 @@ func (s *scenario) failedRetry() {
 	broken := s.breakAnywhere(pick(s, mock.Reset(), mock.Hangup(), mock.ErrorEvent("overloaded")))
 	s.name, s.replies = "failed retry", []mock.Reply{s.loop(), pick(s, s.failure(), broken, broken)}
 	s.check = func(x exchange) error {
-		_, err := s.visible(x)
-		return err
+		if x.err != nil || bytes.Contains(x.body, []byte("overloaded")) {
+			return nil // a failure that the client can see
+		}
+		text, err := s.visible(x)
+		return cmp.Or(err, unless(strings.Contains(text, lastWords), "a failed retry looked like success"))
 	}
 }
 

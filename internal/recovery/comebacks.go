@@ -7,6 +7,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/zeebo/xxh3"
 
+	"loopproxy/internal/agent"
 	"loopproxy/internal/dialect"
 )
 
@@ -54,7 +55,7 @@ func identify(header http.Header, request *dialect.Request) xxh3.Uint128 {
 		items = items[:len(items)-1]
 	}
 	sum := xxh3.HashString128(request.Model + "\n" + header.Get("Authorization") + "\n" + header.Get("X-Api-Key") +
-		"\n" + request.Get("previous_response_id").Text())
+		"\n" + agent.Conversation(header) + "\n" + request.Get("previous_response_id").Text())
 	for _, item := range items {
 		digest := item.Digest.Bytes()
 		sum = xxh3.Uint128{Hi: xxh3.HashSeed(digest[:], sum.Hi), Lo: xxh3.HashSeed(digest[:], sum.Lo)}
