@@ -84,7 +84,8 @@ func TestABadURLIsNotQuoted(t *testing.T) {
 }
 
 func TestAPayloadCanStartOverUntilItIsSent(t *testing.T) {
-	payload, out := upstream.NewPayload([][]byte{[]byte("se"), nil, []byte("cret")}), &http.Request{}
+	told := 0
+	payload, out := upstream.NewPayload([][]byte{[]byte("se"), nil, []byte("cret")}, func() { told++ }), &http.Request{}
 	payload.Attach(out)
 	read := func(body io.Reader, _ error) string {
 		text, _ := io.ReadAll(body)
@@ -92,7 +93,7 @@ func TestAPayloadCanStartOverUntilItIsSent(t *testing.T) {
 	}
 	first, second := read(out.Body, nil), read(out.GetBody())
 	payload.Sent()
-	if last := read(out.GetBody()); out.ContentLength != 6 || first != "secret" || second != first || last != "" {
-		t.Errorf("read %q, %q and %q of %d bytes", first, second, last, out.ContentLength)
+	if last := read(out.GetBody()); out.ContentLength != 6 || first != "secret" || second != first || last != "" || told != 1 {
+		t.Errorf("read %q, %q and %q of %d bytes, and told the owner %d times", first, second, last, out.ContentLength, told)
 	}
 }
