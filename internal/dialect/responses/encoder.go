@@ -57,11 +57,26 @@ func (e *encoder) Forward(out *bytes.Buffer, event *dialect.Event) {
 	if item != nil {
 		item.track(event, data)
 	}
-	if item != nil && e.carried != nil && event.Step == dialect.PartStart && item.channel == dialect.Text {
+	if item != nil && event.Step == dialect.PartStart {
+		e.carryInto(item)
+	}
+}
+
+// carryInto gives a message that begins the text of the one that was cut.
+func (e *encoder) carryInto(item *outputItem) {
+	if e.carried != nil && item.channel == dialect.Text {
 		item.text, item.edited = e.carried.text, true
 		e.carried.finish(e.carried.json.Set("status", "incomplete"))
 		e.carried = nil
 	}
+}
+
+// toCarry returns the message that is to stay open, if any.
+func (e *encoder) toCarry() *outputItem {
+	if item := e.writable(dialect.Text); item != nil && e.audience.ReadsLastMessage {
+		return item
+	}
+	return e.carried
 }
 
 // itemOf returns the open item that an event belongs to, which may be new.
@@ -127,9 +142,10 @@ func (e *encoder) Open(channel dialect.Channel) (size int, open bool) {
 func (e *encoder) Say(out *bytes.Buffer, note dialect.Note) {
 	item := e.writable(note.Channel)
 	if item == nil {
-		e.closeItems(out, nil)
+		e.closeItems(out, e.toCarry())
 		item = e.addItem(newItem(note.Channel, "in_progress"))
 		item.open = usualPart[note.Channel]
+		e.carryInto(item)
 		e.write(out, rawjson.Object("type", "response.output_item.added", "output_index", item.index, "item", item.json),
 			item.event("content_part.added").Set("part", item.open.with("")))
 	}
@@ -160,11 +176,7 @@ func (e *encoder) closeItems(out *bytes.Buffer, carry *outputItem) {
 }
 
 func (e *encoder) Splice(out *bytes.Buffer) {
-	carry := e.carried
-	if item := e.writable(dialect.Text); item != nil && e.audience.ReadsLastMessage {
-		carry = item
-	}
-	e.closeItems(out, carry)
+	e.closeItems(out, e.toCarry())
 	e.spliced, e.sources = true, nil
 }
 
