@@ -153,7 +153,9 @@ func (s *stream) endAs(result *attempt.Result) {
 }
 
 func (s *stream) Restore(usage dialect.Usage) {
-	s.wire.say(dialect.Note{Channel: dialect.Text, Text: string(s.cut.withheldText()), Theirs: true})
+	if text := s.cut.withheldText(); len(text) > 0 {
+		s.wire.say(dialect.Note{Channel: dialect.Text, Text: s.seam.Continuation() + string(text), Theirs: true})
+	}
 	s.end(s.wire.encoder.Stop(&s.wire.out, dialect.Normal, usage))
 }
 

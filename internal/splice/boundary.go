@@ -53,9 +53,9 @@ func goesOnInCode(opening []byte, isAll bool) (inCode, known bool) {
 		if marks, info := fence.Parse(line); len(info) > 0 {
 			return false, true
 		} else if marks != nil {
-			// Bare marks close the code, unless they come where code would begin and some follows at once.
-			if first != nil && !announces(previous) && (!afterBlank || !prose.Match(first)) {
-				return true, true
+			// Bare marks close the code, unless prose leads up to them, or they come first and code follows at once.
+			if first != nil {
+				return !announces(previous) && (!afterBlank || !prose.Match(first)), true
 			}
 			next, _, isWhole := bytes.Cut(opening[read:], []byte("\n"))
 			return isBlank(next), isWhole || isAll || !isBlank(next)

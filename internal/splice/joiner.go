@@ -14,7 +14,8 @@ type Joiner struct {
 	visible []byte
 	// sound is the answer so far as the model would have written it: healthy, and up to a boundary.
 	// core is the same without the first copy of each loop, which a retry that starts over may leave out.
-	sound, core []byte
+	// merged is core without the fences by which a retry may only have opened the code again.
+	sound, core, merged []byte
 	// broken is set if visible does not end as sound does.
 	broken bool
 	retry  *retry
@@ -63,22 +64,23 @@ func (j *Joiner) Cut(c Cut) (rest []byte, stub int) {
 	healthy := r.theirs[:len(r.theirs)-stub]
 	if len(healthy) > 0 {
 		j.sound = slices.Concat(j.sound, r.link, healthy)
-		j.addToCore(r.link, healthy[:max(0, len(healthy)-(c.Healthy-c.FirstCopy))])
+		unlooped := healthy[:max(0, len(healthy)-(c.Healthy-c.FirstCopy))]
+		j.core, j.merged = slices.Concat(j.core, r.link, unlooped), merge(j.merged, r.link, unlooped)
 		if j.broken = false; c.MidWay {
-			j.sound, j.core = j.sound[:boundary(j.sound)], j.core[:boundary(j.core)]
+			j.sound, j.core, j.merged = j.sound[:boundary(j.sound)], j.core[:boundary(j.core)], j.merged[:boundary(j.merged)]
 		}
 	}
 	j.broken = j.broken || stub > 0 || c.MidWay
 	return rest, stub
 }
 
-// addToCore leaves out a fence by which a retry has only opened the code again.
-func (j *Joiner) addToCore(link, text []byte) {
+// merge joins two texts, leaving out the fences between them if the second opens the code in which the first ends.
+func merge(before, link, text []byte) []byte {
 	line, rest, _ := bytes.Cut(text, []byte("\n"))
-	if marks, _ := fence.Parse(line); marks != nil && len(link) > 0 && fence.At(j.core).Closing() == string(marks) {
+	if marks, _ := fence.Parse(line); marks != nil && len(link) > 0 && fence.At(before).Closing() == string(marks) {
 		link, text = nil, rest
 	}
-	j.core = slices.Concat(j.core, link, text)
+	return slices.Concat(before, link, text)
 }
 
 // Sound returns the answer so far, for the model to go on from.
@@ -104,6 +106,14 @@ func (j *Joiner) NewParagraph() string {
 	return "\n\n"[min(2, len(j.visible)-len(bytes.TrimRight(j.visible, "\n"))):]
 }
 
+// Continuation returns what must come between the client's text and more of the model's.
+func (j *Joiner) Continuation() string {
+	if !j.broken {
+		return ""
+	}
+	return j.NewParagraph()
+}
+
 func (j *Joiner) closeFence() string {
 	closing := fence.At(j.visible).Closing()
 	if closing != "" && !bytes.HasSuffix(j.visible, []byte("\n")) {
@@ -114,7 +124,7 @@ func (j *Joiner) closeFence() string {
 
 // Resume begins a retry.
 func (j *Joiner) Resume() {
-	j.retry = &retry{overlap: newOverlap(j.sound, j.core), ledIn: !j.HasText()}
+	j.retry = &retry{overlap: newOverlap(j.sound, j.merged, j.core), ledIn: !j.HasText()}
 }
 
 // Feed takes the retry's next text, and returns what is to be sent now.
@@ -124,7 +134,7 @@ func (j *Joiner) Feed(text []byte) []byte { return j.pass(j.retry.overlap.feed(t
 func (j *Joiner) End() []byte {
 	rest := j.flush()
 	// Had we misjudged where the retry took up, its fences would be the wrong way round.
-	if fence.At(j.sound).Open() && j.retry.ledIn {
+	if fence.At(j.sound).Open() && (j.retry.ledIn || !isBlank(j.retry.waiting)) {
 		closing := j.closeFence()
 		rest, j.visible = append(slices.Clip(rest), closing...), append(j.visible, closing...)
 	}

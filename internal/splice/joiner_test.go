@@ -72,6 +72,9 @@ func TestWhatARetryAdds(t *testing.T) {
 		"opens a second file":        {whole(file + "a()\n```\n"), file + "b()\n```", "\n" + file + "b()\n```"},
 		"goes on in code":            {broken(file + "rm(pa"), "rm(path)\n```", "\n```\n\n```python\nrm(path)\n```"},
 		"leaves the code":            {broken(file), "That is the file.", "```\n\nThat is the file."},
+		"closes the code at once":    {broken(file), "```\n\nRun it.", "```\n\nRun it."},
+		"only closes the code":       {broken(file), "```", "```"},
+		"leaves it for a table":      {broken(file), "| a | 1 |\n", "```\n\n| a | 1 |\n"},
 		"never closes the code":      {broken(file), "x = 1\n", "```\n\n```python\nx = 1\n```"},
 	} {
 		for _, size := range []int{1, 4, 1000} {

@@ -2,6 +2,7 @@ package splice
 
 import (
 	"bytes"
+	"slices"
 
 	"loopproxy/internal/fence"
 )
@@ -76,7 +77,9 @@ func (o *overlap) settle() []byte {
 			o.dropped, o.resumes = n, v
 		}
 	}
-	if o.dropped == 0 && len(o.versions) > 0 {
+	if o.dropped == 0 && len(o.opening) >= minOverlapBytes && slices.ContainsFunc(o.versions, func(v *version) bool { return v.at >= 0 }) {
+		o.dropped = len(o.pending) // it has stopped before it came to anything new
+	} else if o.dropped == 0 && len(o.versions) > 0 {
 		o.dropped = o.partialRestart(o.versions[len(o.versions)-1])
 	}
 	rest := o.pending[min(o.dropped, len(o.pending)):]
@@ -100,14 +103,10 @@ func (o *overlap) upToEnd(v *version) int {
 }
 
 // partialRestart returns how much to drop of a text that starts like v and then
-// stops or goes its own way. Only whole sentences go, and only if they are a good
+// goes its own way. Only whole sentences go, and only if they are a good
 // part of v: a second file or function may well begin like the first.
 func (o *overlap) partialRestart(v *version) int {
-	same := commonPrefix(o.opening, v.text)
-	if same == len(o.opening) && same >= minOverlapBytes {
-		return len(o.pending)
-	}
-	end := o.offsetOf(same)
+	end := o.offsetOf(commonPrefix(o.opening, v.text))
 	end = len(o.pending) - len(bytes.TrimLeft(o.pending[end:], whiteSpace))
 	sentences := o.pending[:boundary(o.pending[:end])]
 	if size := len(appendSolid(nil, sentences)); size < max(minOverlapBytes, len(v.text)/3) || fence.At(sentences).Open() {

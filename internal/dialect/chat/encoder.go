@@ -123,6 +123,7 @@ func (e *encoder) Heartbeat(out *bytes.Buffer) { out.Write(sse.Comment("keep-ali
 func (e *encoder) Complete(*bytes.Buffer, *dialect.Event) []byte { return done }
 
 func (e *encoder) Stop(out *bytes.Buffer, reason dialect.Stop, u dialect.Usage) []byte {
+	e.closeThink(out)
 	e.finish(out, map[dialect.Stop]string{dialect.Normal: "stop", dialect.Called: "tool_calls", dialect.Limit: "length"}[reason], u)
 	return done
 }
