@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"strconv"
+
+	"loopproxy/internal/fence"
 )
 
 var (
@@ -92,11 +94,12 @@ func stubBefore(text []byte, floor int, match [][]byte, needsNoAnchor bool) (int
 	return 0, false
 }
 
-// opensBlock reports whether nothing of the model's precedes a marker. Only
-// there can one with neither stub nor anchor be ours.
+// opensBlock reports whether a marker may be the first thing that an attempt added. Only there
+// can one with neither stub nor anchor be ours. Chat and some clients join the attempts.
 func opensBlock(before []byte) bool {
-	before = bytes.TrimSpace(before)
-	return len(before) == 0 || bytes.HasSuffix(before, []byte("<think>"))
+	words := bytes.TrimSpace(before)
+	return len(words) == 0 || bytes.HasSuffix(words, []byte("<think>")) ||
+		bytes.HasSuffix(before, []byte("\n\n")) && !fence.At(before).Open()
 }
 
 func fromHex(digits []byte) uint64 {
