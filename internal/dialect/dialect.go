@@ -23,6 +23,8 @@ type Dialect struct {
 	NewAssembler func() Assembler
 	// ReadBody returns the answer in a body that did not stream as one last event, if it holds one.
 	ReadBody func(rawjson.Value) (Event, Facts, bool)
+	// EnsureReasoning gives the answer in a body some reasoning, unless it has its own.
+	EnsureReasoning func(body rawjson.Value, reasoning string) rawjson.Value
 	// ErrorBody words an error that the proxy originates.
 	ErrorBody func(status int, code, message string) []byte
 }
@@ -99,6 +101,5 @@ type Note struct {
 type Assembler interface {
 	// Add fails on an event whose place in the body is not known.
 	Add(event *Event) error
-	// Body returns the result. If the answer has no reasoning, it is given the one supplied, unless that is empty.
-	Body(reasoning string) []byte
+	Body() []byte
 }

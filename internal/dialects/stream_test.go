@@ -62,7 +62,7 @@ func readAll(d *dialect.Dialect, input []byte) (texts [3]string, body string) {
 			_ = assembler.Add(&event) // even then, the body must be JSON
 		}
 	}
-	return texts, string(assembler.Body("r"))
+	return texts, string(d.EnsureReasoning(assembler.Body(), "r"))
 }
 
 func frames(stream []byte) (all [][]byte) {

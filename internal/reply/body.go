@@ -9,6 +9,7 @@ import (
 	"loopproxy/internal/dialect"
 	"loopproxy/internal/marker"
 	"loopproxy/internal/plan"
+	"loopproxy/internal/rawjson"
 )
 
 // body answers a call that does not stream, from its last attempt.
@@ -77,10 +78,14 @@ func (b *body) Flush(now, _ time.Time) error {
 }
 
 func (b *body) whole(result *attempt.Result) []byte {
-	if result.Body != nil {
-		return result.Body
+	body := result.Body
+	if body == nil {
+		body = b.assembler.Body()
 	}
-	return b.assembler.Body(b.reasoning)
+	if b.reasoning == "" || result.Stop == 0 {
+		return body
+	}
+	return b.plan.Dialect.EnsureReasoning(rawjson.Trim(body), b.reasoning)
 }
 
 func (b *body) Interrupt(cut *attempt.Result) Shown {

@@ -101,18 +101,13 @@ func (a *assembler) addFragment(whole *dialect.Object, fragment rawjson.Value) {
 	}
 }
 
-func (a *assembler) Body(reasoning string) []byte {
+func (a *assembler) Body() []byte {
 	a.message.Set("role", rawjson.Quote("assistant"))
 	a.message.Put("content", rawjson.Quote(""))
 	for _, key := range []string{"reasoning_content", "reasoning"} {
-		if a.message.Get(key).HasText() {
-			reasoning = ""
-		} else if !a.message.Get(key).IsSet() {
+		if !a.message.Get(key).IsSet() {
 			a.message.Remove(key)
 		}
-	}
-	if reasoning != "" {
-		a.message.Set("reasoning_content", rawjson.Quote(reasoning))
 	}
 	if details := a.details.Children(); len(details) > 0 {
 		a.message.Set("reasoning_details", rawjson.Array(details...))
@@ -124,4 +119,12 @@ func (a *assembler) Body(reasoning string) []byte {
 	a.completion.Set("object", rawjson.Quote("chat.completion"))
 	a.completion.Set("choices", rawjson.Array(a.choice.JSON()))
 	return a.completion.JSON()
+}
+
+func ensureReasoning(body rawjson.Value, reasoning string) rawjson.Value {
+	message := body.Get("choices").First().Get("message")
+	if !message.IsObject() || message.Get("reasoning_content").HasText() || message.Get("reasoning").HasText() {
+		return body
+	}
+	return body.Set("choices.0.message.reasoning_content", reasoning)
 }

@@ -67,7 +67,7 @@ func (a *assembler) addDelta(block *dialect.Object, delta rawjson.Value) error {
 	return nil
 }
 
-func (a *assembler) Body(reasoning string) []byte {
+func (a *assembler) Body() []byte {
 	blocks := a.blocks.Children()
 	for i, block := range blocks {
 		// Arguments that the token limit cut short stay the empty object, never a repaired one.
@@ -76,11 +76,17 @@ func (a *assembler) Body(reasoning string) []byte {
 		}
 		blocks[i] = block.Delete("partial_json")
 	}
-	if reasoning != "" && (len(blocks) == 0 || !blocks[0].Get("type").Is("thinking")) {
-		blocks = slices.Insert(blocks, 0, thinkingBlock(reasoning, a.message.Get("id").Text()))
-	}
 	if len(blocks) > 0 || !a.message.Get("content").IsArray() {
 		a.message.Set("content", rawjson.Array(blocks...))
 	}
 	return a.message.JSON()
+}
+
+func ensureReasoning(body rawjson.Value, reasoning string) rawjson.Value {
+	content := body.Get("content")
+	if !content.IsArray() || content.First().Get("type").Is("thinking") {
+		return body
+	}
+	blocks := []rawjson.Value{thinkingBlock(reasoning, body.Get("id").Text())}
+	return body.Set("content", rawjson.Array(slices.AppendSeq(blocks, content.Elements())...))
 }

@@ -10,12 +10,13 @@ import (
 var Dialect = &dialect.Dialect{
 	Name: "messages", Endpoint: "/v1/messages", Suffix: "/messages",
 
-	History:      history{},
-	NewDecoder:   func() dialect.Decoder { return &decoder{blocks: map[int]block{}} },
-	NewEncoder:   func(a dialect.Audience) dialect.Encoder { return &encoder{audience: a} },
-	NewAssembler: func() dialect.Assembler { return &assembler{} },
-	ReadBody:     readBody,
-	ErrorBody:    errorBody,
+	History:         history{},
+	NewDecoder:      func() dialect.Decoder { return &decoder{blocks: map[int]block{}} },
+	NewEncoder:      func(a dialect.Audience) dialect.Encoder { return &encoder{audience: a} },
+	NewAssembler:    func() dialect.Assembler { return &assembler{} },
+	ReadBody:        readBody,
+	EnsureReasoning: ensureReasoning,
+	ErrorBody:       errorBody,
 }
 
 func errorBody(status int, code, message string) []byte {

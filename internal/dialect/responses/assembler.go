@@ -26,17 +26,18 @@ func (a *assembler) Add(event *dialect.Event) error {
 	return nil
 }
 
-func (a *assembler) Body(reasoning string) []byte {
-	items := slices.Collect(a.response.Get("output").Elements())
-	complete := len(items) >= len(a.done)
-	if !complete {
-		items = a.done // some gateways leave the final output empty
-	}
-	if reasoning != "" && (len(items) == 0 || channelOf(items[0]) != dialect.Reasoning) {
-		items, complete = slices.Insert(items, 0, newItem(dialect.Reasoning, "completed", reasoningPart.with(reasoning))), false
-	}
-	if complete {
+func (a *assembler) Body() []byte {
+	if len(slices.Collect(a.response.Get("output").Elements())) >= len(a.done) {
 		return a.response
 	}
-	return a.response.Set("output", rawjson.Array(items...))
+	return a.response.Set("output", rawjson.Array(a.done...)) // some gateways leave the final output empty
+}
+
+func ensureReasoning(body rawjson.Value, reasoning string) rawjson.Value {
+	output := body.Get("output")
+	if !output.IsArray() || output.First() != nil && channelOf(output.First()) == dialect.Reasoning {
+		return body
+	}
+	items := []rawjson.Value{newItem(dialect.Reasoning, "completed", reasoningPart.with(reasoning))}
+	return body.Set("output", rawjson.Array(slices.AppendSeq(items, output.Elements())...))
 }

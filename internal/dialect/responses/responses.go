@@ -7,10 +7,11 @@ import "loopproxy/internal/dialect"
 var Dialect = &dialect.Dialect{
 	Name: "responses", Endpoint: "/responses", Suffix: "/responses",
 
-	History:      history{},
-	NewDecoder:   func() dialect.Decoder { return &decoder{} },
-	NewEncoder:   func(a dialect.Audience) dialect.Encoder { return &encoder{audience: a, sequence: -1} },
-	NewAssembler: func() dialect.Assembler { return &assembler{} },
-	ReadBody:     readBody,
-	ErrorBody:    dialect.OpenAIError,
+	History:         history{},
+	NewDecoder:      func() dialect.Decoder { return &decoder{} },
+	NewEncoder:      func(a dialect.Audience) dialect.Encoder { return &encoder{audience: a, sequence: -1} },
+	NewAssembler:    func() dialect.Assembler { return &assembler{} },
+	ReadBody:        readBody,
+	EnsureReasoning: ensureReasoning,
+	ErrorBody:       dialect.OpenAIError,
 }
