@@ -89,8 +89,9 @@ func NewLadder(p *plan.Plan, conversation Conversation, base dialect.Changes, sc
 
 // Resume goes on from where an earlier request was handed back.
 func (l *Ladder) Resume(at Position) {
-	l.at, l.resumed = at, true
-	l.retry()
+	if l.at, l.resumed = at, true; !l.retry() {
+		l.at.Retries++ // with no remedy left, the request as it is spends one too
+	}
 }
 
 // Try returns the attempt to make.
