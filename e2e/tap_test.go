@@ -27,7 +27,13 @@ func (s scene) tapped() *tap {
 	must(s.user.t, err)
 	wire := &tap{}
 	relay := httptest.NewServer(&httputil.ReverseProxy{
-		Rewrite:  func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			if r.Out.Body != nil { // the server closes it at the response's first byte, which may come before its end is read
+				body, _ := io.ReadAll(r.Out.Body) // a short one fails the request
+				r.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
+		},
 		ErrorLog: log.New(io.Discard, "", 0), // connections are broken on purpose
 		ModifyResponse: func(r *http.Response) error {
 			r.Body = struct {

@@ -13,12 +13,10 @@ import (
 	"time"
 
 	"loopproxy/internal/config"
+	"loopproxy/internal/upstream"
 )
 
-const (
-	modeHeader   = "X-Loopproxy-Mode"
-	probeTimeout = 10 * time.Second
-)
+const probeTimeout = 10 * time.Second
 
 // A hop leads to a running loopproxy and asks it only to relay, so that the flags of this run decide.
 // Going round it would lose its upstream, its routes and its keys.
@@ -36,14 +34,19 @@ func startHop(ctx context.Context, proxy string) (hop, error) {
 		return hop{}, fmt.Errorf("that cannot be relayed to: %w", err)
 	}
 	target, _ := url.Parse(proxy) // it is a valid setting
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: &httputil.ReverseProxy{
+	relay := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
-			r.Out.Header.Set(modeHeader, config.ModeOff)
+			r.Out.Header.Set(upstream.ModeHeader, config.ModeOff)
 		},
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0), // the proxy in front reports the failure
-	}}
+	}
+	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the server closes the request's body at the response's first byte, which breaks the relay.
+		_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/1 always can
+		relay.ServeHTTP(w, r)
+	})}
 	go server.Serve(listener) //nolint:errcheck // it ends by Close
 	return hop{server, "http://" + listener.Addr().String()}, nil
 }
@@ -56,7 +59,7 @@ func checkHeedsMode(ctx context.Context, proxy string) error {
 	if err != nil {
 		return err
 	}
-	request.Header.Set(modeHeader, "ask")
+	request.Header.Set(upstream.ModeHeader, "ask")
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("that does not answer: %w", err)
