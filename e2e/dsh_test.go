@@ -139,18 +139,22 @@ func TestDSHFinishesItsTaskAfterThreeLoops(t *testing.T) {
 // DSH takes the first line of the answer for the title, or else keeps the start of the prompt.
 func TestDSHTitleIsNeverOursOrALoop(t *testing.T) {
 	forEach(t, dshs, func(t *testing.T, c client) {
+		loop, trips := mock.Script(mock.SayForever(refrain)), 1
+		if c.name == dshRC8.name { // it asks for 64 tokens, too few to cut
+			loop, trips = mock.Reply{Steps: []mock.Step{mock.Say(strings.Repeat(refrain, 6))}, Finish: "length"}, 0
+		}
 		titleAsked := make(chan mock.Request, ladder)
 		upstream := startUpstreamWithTitles(t, func(mock.Request) mock.Reply {
 			<-(<-titleAsked).Done()
 			return mock.Script(mock.Think(plan), mock.Pause(time.Second), mock.Say(answer)) // DSH drops a title that comes after its exit
 		}, func(r mock.Request) mock.Reply {
 			titleAsked <- r
-			return mock.Script(mock.SayForever(refrain))
+			return loop
 		})
 		s := sceneAround(upstream, "LOOPPROXY_RECOVERY_MAX_RETRIES=0")
 		wantAnswer(t, c.talk(s.user, task))
 
-		s.wantMetric(1, "loopproxy_trips_total")
+		s.wantMetric(trips, "loopproxy_trips_total")
 		titles := sessionLog(s.user).Get(`#(type=="session/title")#.data.title`)
 		if len(titles.Array()) == 0 || containsAny(titles.Raw, "loopproxy", "Wait") {
 			t.Errorf("the titles are %s, want only DSH's own", titles)
