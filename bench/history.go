@@ -51,7 +51,7 @@ func (h history) conversation(c traffic.Case) *conversation {
 		if h.loops && n%10 == 0 {
 			reasoning = text(0, stepBytes/8) + strings.Repeat(c.LoopUnit(), 200)
 		}
-		steps[n] = c.Step(n, reasoning, text(1, stepBytes/8), text(2, stepBytes/2))
+		steps[n] = c.Step(n, reasoning, text(1, stepBytes/8), stamp+traffic.ToolResult(n))
 	}
 	v := &conversation{history: h, answer: newStream(c, 0, mock.Say("Done.")), loop: bytes.Repeat([]byte(c.LoopUnit()), 20)}
 	for later := range laterTurns + 1 {

@@ -18,15 +18,20 @@ const StepBytes = 8000
 // agent's, since its tools return real source code.
 func (c Case) Histories(size int) func(serial int) []byte {
 	const stamp = "@0000000 "
-	code, steps := sourceCode(), make([][]byte, size/StepBytes)
+	steps := make([][]byte, size/StepBytes)
 	for n := range steps {
-		at := n * StepBytes / 2 % (len(code) - StepBytes)
-		steps[n] = c.Step(n, stamp+c.ProseBytes(uint64(2*n), StepBytes*3/8), stamp+c.ProseBytes(uint64(2*n+1), StepBytes/8), stamp+code[at:at+StepBytes/2])
+		steps[n] = c.Step(n, stamp+c.ProseBytes(uint64(2*n), StepBytes*3/8), stamp+c.ProseBytes(uint64(2*n+1), StepBytes/8), stamp+ToolResult(n))
 	}
 	request := c.Request(true, stamp+c.Prose(0, 200), steps...)
 	return func(serial int) []byte {
 		return bytes.ReplaceAll(request, []byte(stamp), fmt.Appendf(nil, "@%07d ", serial))
 	}
+}
+
+// ToolResult is what a tool gives in the n-th step.
+func ToolResult(n int) string {
+	code := sourceCode()
+	return code[n*StepBytes/2%(len(code)-StepBytes):][:StepBytes/2]
 }
 
 // sourceCode is some megabytes of Go's standard library, in characters that Go and JSON quote alike.

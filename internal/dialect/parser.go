@@ -3,7 +3,6 @@ package dialect
 import (
 	"errors"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/maypok86/otter/v2"
 	"github.com/sourcegraph/conc/iter"
@@ -70,7 +69,8 @@ func (p *Parser) Parse(dialect *Dialect, body []byte) (*Request, error) {
 	return r, nil
 }
 
-// readItems reports whether the history is valid JSON.
+// readItems reports whether the history can be split into items. A fault inside one is left for the
+// upstream to find: looking for it would cost more than all the rest.
 func (p *Parser) readItems(r *Request, array rawjson.Value) bool {
 	seed := p.seed ^ xxh3.HashString(r.Dialect.Name)
 	var unseen []int
@@ -86,15 +86,12 @@ func (p *Parser) readItems(r *Request, array rawjson.Value) bool {
 	if !wellFormed {
 		return false
 	}
-	valid := make([]bool, len(unseen))
 	ForEach(len(unseen), func(i int) {
 		item := r.Items[unseen[i]]
-		if valid[i] = item.Raw.Valid(); valid[i] {
-			r.Dialect.History.Summarize(item.Raw, &Summarizer{item.Raw, item.Summary})
-			p.summaries.Set(item.Digest, item.Summary)
-		}
+		r.Dialect.History.Summarize(item.Raw, &Summarizer{item.Raw, item.Summary})
+		p.summaries.Set(item.Digest, item.Summary)
 	})
-	return !slices.Contains(valid, false)
+	return true
 }
 
 // ForEach does the work for n unseen items: on all cores if there are many, as

@@ -44,15 +44,6 @@ func TestNestingIsLimited(t *testing.T) {
 	}
 }
 
-func TestEditTextKeepsTheSpellingOfTheRest(t *testing.T) {
-	value := rawjson.Value(`"\u597d\/\ud83d\ude00LOOP\n\u0041\ud800z"`)
-	start := strings.Index(value.Text(), "LOOP")
-	got := value.EditText([]rawjson.Edit{{Span: rawjson.Span{Start: start, End: start + len("LOOP\n")}, With: []byte("_")}})
-	if want := `"\u597d\/\ud83d\ude00_\u0041\ud800z"`; string(got) != want {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestRemovalsLeaveValidJSON(t *testing.T) {
 	array := rawjson.Value(`[ 0 , 1,2 ,3 ]`)
 	var spans []rawjson.Span

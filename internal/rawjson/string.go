@@ -76,36 +76,15 @@ func appendUnescaped(dst, rest []byte) []byte {
 	}
 }
 
-// EditText applies edits, whose spans count bytes of the string's text, to the
-// string. The rest keeps its spelling. The edits are in order, and what they
-// insert needs no escaping.
-func (v Value) EditText(edits []Edit) Value {
-	raw, text := 1, 0
-	locate := func(offset int) int {
-		for text < offset {
-			if v[raw] != '\\' {
-				raw, text = raw+1, text+1
-				continue
-			}
-			r, size := escape(v[raw : len(v)-1])
-			raw, text = raw+size, text+utf8.RuneLen(r)
-		}
-		return raw
-	}
-	located := make([]Edit, len(edits))
-	for i, edit := range edits {
-		located[i] = Edit{Span{locate(edit.Start), locate(edit.End)}, edit.With}
-	}
-	return v.Apply(located)
-}
+var shortEscapes = [256]rune{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
 
 // escape decodes the escape sequence with which b begins.
 func escape(b []byte) (r rune, size int) {
 	if len(b) < 2 {
 		return utf8.RuneError, len(b)
 	}
-	if i := bytes.IndexByte([]byte(`n"t\/rbf`), b[1]); i >= 0 {
-		return rune("\n\"\t\\/\r\b\f"[i]), 2
+	if plain := shortEscapes[b[1]]; plain != 0 {
+		return plain, 2
 	}
 	r, ok := codeUnit(b)
 	if !ok {

@@ -80,8 +80,12 @@ func (c *cut) markReasoning(w *wire, words marker.Cut) {
 	shown := c.trip.Shown(dialect.Reasoning)
 	block := w.openEnd(dialect.Reasoning, c.trip.Texts[dialect.Reasoning][:shown])
 	stub := min(shown-len(c.trip.Healthy(dialect.Reasoning)), len(block))
-	w.say(dialect.Note{Channel: dialect.Reasoning, Text: words.After(block, stub, "") + "\n\n",
-		Retract: stub, Restated: words.After(block[:len(block)-stub], 0, "") + "\n\n"})
+	lead := ""
+	if len(block) == 0 { // a client may join this to an earlier attempt's reasoning
+		lead = "\n\n"
+	}
+	w.say(dialect.Note{Channel: dialect.Reasoning, Text: lead + words.After(block, stub, "") + "\n\n",
+		Retract: stub, Restated: lead + words.After(block[:len(block)-stub], 0, "") + "\n\n"})
 }
 
 // withheldText returns the part of the visible text that the client did not get.

@@ -71,9 +71,13 @@ func resultOf(text []byte, callNumbers []uint64) result {
 	words := hash(text[done:])
 	r.exact, r.unechoed, r.shape = mix(r.exact, words), mix(r.unechoed, words), mix(r.shape, words)
 
-	const statusBytes, failureBytes = 1024, 256
-	opening := bytes.ToLower(text[:min(len(text), statusBytes)])
-	r.failed = saysFailed(opening[:min(len(opening), failureBytes)])
+	// A long result is content, which has its status at its head if it has one.
+	const statusBytes, headBytes = 2048, 256
+	if len(text) > statusBytes {
+		text = text[:headBytes]
+	}
+	opening := bytes.ToLower(text)
+	r.failed = saysFailed(opening[:min(len(opening), headBytes)])
 	r.pending = saysPending(opening)
 	return r
 }
