@@ -3,12 +3,11 @@ package main
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/spf13/pflag"
 
 	"loopproxy/internal/config"
 	"loopproxy/internal/detect"
@@ -19,21 +18,21 @@ func page(name string) string {
 	return strings.ReplaceAll(string(must(os.ReadFile("../../docs/"+name))), "\r\n", "\n")
 }
 
-// rows returns the table rows of one section of the reference, by the name in their first cell.
-func rows(section string) map[string][]string {
-	_, text, _ := strings.Cut(page("configuration.md"), "\n## "+section+"\n")
+// rows returns the table rows of one section of a page, by the name in their first cell.
+func rows(name, section string) map[string][]string {
+	_, text, _ := strings.Cut(page(name), "\n## "+section+"\n")
 	text, _, _ = strings.Cut(text, "\n## ")
-	found := map[string][]string{}
+	table := map[string][]string{}
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, "| `") {
 			cells := strings.Split(strings.ReplaceAll(line, "`", ""), "|")
 			for i := range cells {
 				cells[i] = strings.TrimSpace(cells[i])
 			}
-			found[cells[1]] = cells[2 : len(cells)-1]
+			table[cells[1]] = cells[2 : len(cells)-1]
 		}
 	}
-	return found
+	return table
 }
 
 func expectSameNames(t *testing.T, what string, documented, actual []string) {
@@ -46,7 +45,7 @@ func expectSameNames(t *testing.T, what string, documented, actual []string) {
 }
 
 func TestDocs_EveryKeyWithItsDefault(t *testing.T) {
-	documented, defaults, strict := rows("Keys"), config.Default().Spelled(), config.Strict().Spelled()
+	documented, defaults, strict := rows("configuration.md", "Keys"), config.Default().Spelled(), config.Strict().Spelled()
 	expectSameNames(t, "keys", slices.Collect(maps.Keys(documented)), slices.Collect(maps.Keys(defaults)))
 	for key, cells := range documented {
 		if cells[0] != defaults[key] {
@@ -60,45 +59,70 @@ func TestDocs_EveryKeyWithItsDefault(t *testing.T) {
 			t.Errorf("%s: wrongly marked as to restarts", key)
 		}
 	}
-	for _, rule := range detect.Rules() {
-		expectIn(t, documented["disabled_rules.reasoning"], rule.String())
-	}
 	expectIn(t, documented["provider"], provider.Names()...)
-	for _, remedy := range provider.Remedies {
-		expectIn(t, documented["recovery.ladder"], string(remedy))
-	}
 }
 
-func TestDocs_EveryCommandWithItsFlags(t *testing.T) {
-	root, documented := newRootCommand(), rows("Commands")
+func TestDocs_EveryRuleAndRemedy(t *testing.T) {
+	var rules, remedies []string
+	for _, rule := range detect.Rules() {
+		rules = append(rules, rule.String())
+	}
+	for _, remedy := range provider.Remedies {
+		remedies = append(remedies, string(remedy))
+	}
+	expectSameNames(t, "rules", slices.Collect(maps.Keys(rows("detection.md", "Rules"))), rules)
+	expectSameNames(t, "remedies", slices.Collect(maps.Keys(rows("recovery.md", "Remedies"))), remedies)
+}
+
+func TestDocs_EveryCommandAndOnlyRealFlags(t *testing.T) {
+	root := newRootCommand()
 	root.InitDefaultCompletionCmd()
-	var names []string
 	for _, cmd := range root.Commands() {
-		names = append(names, cmd.Name())
-		var flags []string
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { flags = append(flags, "--"+f.Name) })
-		if cells, ok := documented[cmd.Name()]; ok {
-			expectSameNames(t, "flags of "+cmd.Name(), strings.Fields(cells[1]), flags)
+		expectIn(t, page("configuration.md"), "`"+cmd.Name()+"`")
+	}
+	for _, use := range found(t, "(?m)(?:^|`)loopproxy((?: [a-z]+)?(?: --[a-z-]+(?: [^-\\s`]\\S*)?)+)") {
+		words := strings.Fields(use)
+		cmd, _, err := root.Find(words)
+		if err != nil {
+			t.Fatalf("loopproxy%s: %v", use, err)
+		}
+		for _, word := range words {
+			if name, isFlag := strings.CutPrefix(word, "--"); isFlag && name != "help" && cmd.Flags().Lookup(name) == nil {
+				t.Errorf("loopproxy%s: there is no flag %s", use, word)
+			}
 		}
 	}
-	expectSameNames(t, "commands", slices.Collect(maps.Keys(documented)), names)
 }
 
 func TestDocs_ExamplesLoadAndNameRealKeys(t *testing.T) {
-	text, keys := page("configuration.md")+page("plugins.md")+page("scan.md"), config.Default().Spelled()
-	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(text, -1)
-	mentions := regexp.MustCompile("`([a-z_]+\\.[a-z_]+)`").FindAllStringSubmatch(page("plugins.md"), -1)
-	if len(examples) == 0 || len(mentions) == 0 {
-		t.Fatal("nothing to check")
-	}
-	for _, example := range examples {
-		if _, err := config.Load(config.Sources{File: tempFile(t, "example.yaml", example[1])}); err != nil {
+	for _, example := range found(t, "(?s)```yaml\n(.*?)```") {
+		if _, err := config.Load(config.Sources{File: tempFile(t, "example.yaml", example)}); err != nil {
 			t.Error(err)
 		}
 	}
-	for _, mention := range mentions {
-		if _, ok := keys[mention[1]]; !ok {
-			t.Errorf("plugins.md names %s, which is no key", mention[1])
+	keys, sections := config.Default().Spelled(), map[string]bool{}
+	for key := range keys {
+		section, _, _ := strings.Cut(key, ".")
+		sections[section] = true
+	}
+	for _, mention := range found(t, "`([a-z_]+\\.[a-z_]+)[`:]") {
+		section, _, _ := strings.Cut(mention, ".")
+		if _, isKey := keys[mention]; sections[section] && !isKey {
+			t.Errorf("the manual names %s, which is no key", mention)
 		}
 	}
+}
+
+// found returns a pattern's group wherever it matches in the manual.
+func found(t *testing.T, pattern string) (groups []string) {
+	t.Helper()
+	for _, path := range append(must(filepath.Glob("../../docs/*.md")), "../README.md", "../README.zh.md") {
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(page(strings.TrimPrefix(path, "../../docs/")), -1) {
+			groups = append(groups, match[1])
+		}
+	}
+	if len(groups) == 0 {
+		t.Fatalf("nothing matches %s", pattern)
+	}
+	return groups
 }

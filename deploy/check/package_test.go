@@ -12,7 +12,11 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var relativeLink = regexp.MustCompile(`\]\(([^)#:\s]+)(?:#[^)]*)?\)`)
+var (
+	relativeLink = regexp.MustCompile(`\]\(([^)#:\s]+)(?:#([^)]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*?)\r?$`)
+	notInAnchor  = regexp.MustCompile(`[^\pL\pN _-]`)
+)
 
 func TestLinksInPackagedDocsLeadToPackagedFiles(t *testing.T) {
 	var release struct {
@@ -45,10 +49,21 @@ func TestLinksInPackagedDocsLeadToPackagedFiles(t *testing.T) {
 				target := path.Join(path.Dir(page), link[1])
 				if !slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file+"/", target+"/") }) {
 					t.Errorf("%s links to %s, which the %s lacks", page, target, name)
+				} else if link[2] != "" && !slices.Contains(anchors(t, target), link[2]) {
+					t.Errorf("%s links to #%s, which %s lacks", page, link[2], target)
 				}
 			}
 		}
 	}
+}
+
+// anchors lists those that GitHub makes of a page's headings.
+func anchors(t *testing.T, page string) (all []string) {
+	t.Helper()
+	for _, title := range heading.FindAllStringSubmatch(string(read(t, "../"+page)), -1) {
+		all = append(all, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+	}
+	return all
 }
 
 // filesUnder lists the repository's files that match a pattern, or are in a folder that does.

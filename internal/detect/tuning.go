@@ -18,7 +18,8 @@ type Tuning struct {
 	SentenceWorth int
 	// The share of its own size that a fragment cancels when it is new, and when it comes for the second time.
 	NewsPercent, RedraftPercent int
-	// PoolPercent scales the allowances in bytes where there is no exact period.
+	// PoolPercent scales the allowances in bytes where there is no exact period. The fit prefers 225,
+	// which delays the cuts in reasoning and saves no false cut.
 	PoolPercent int
 	// TinyFragment is the bytes up to which a sentence is a filler, and a pool is named for characters.
 	TinyFragment int

@@ -15,7 +15,8 @@ import (
 	"loopproxy/internal/receipt"
 )
 
-// Above this size a retry that misses the prefix cache costs more than the loop.
+// Above this size a retry that misses the prefix cache costs too much. At this size and Flash's peak prices of
+// November 2026, a nudge costs about $0.001, a miss $0.06, and a loop left to run $0.31 and 19 minutes.
 const maxUncachedTokens = 200_000
 
 // remedies is what has been tried, and what the host has refused.
