@@ -46,7 +46,7 @@ func TestTheClientsNextRequestHasNoLoop(t *testing.T) {
 			if !s.stream && len(c.replies) == 1 {
 				continue // an error leaves no history
 			}
-			t.Run(name, func(t *testing.T) {
+			timed(t, name, func(t *testing.T) {
 				r := s.start(t, c.replies...).configure(c.change...)
 				next := s.followUp(s.midTurn(), r.ask(s.request(s.midTurn()...)))
 				sent := r.scrubbed(next...)
