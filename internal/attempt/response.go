@@ -63,7 +63,7 @@ func (r *run) readAnswer(response *Response, isStream, isGzip bool) {
 	}
 }
 
-var namesStreaming = regexp.MustCompile(`(?i)\bstream`)
+var namesStreaming = regexp.MustCompile(`(?i)\bstream|\bSSE\b|include_usage|流式`)
 
 func (r *run) readRefusal(response *Response) {
 	const openingBytes = 4 << 10

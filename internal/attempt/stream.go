@@ -158,7 +158,7 @@ func (r *run) streamEnded(now time.Time, err error) {
 	case r.result.Kind != 0:
 	case isBroken && (!isWhole || r.parent.Err() != nil && !hasEnd):
 		r.fail(receipt.FailureReset, upstream.Cause(err))
-	case r.spec.Form == Assembled && (!isWhole || summary.Snapshots):
+	case r.spec.Form == Assembled && (!isWhole || summary.Snapshots || summary.Restated):
 		r.doubt(receipt.NonStreaming)
 	case !isWhole && (r.result.Failure != nil || r.spec.Form == Spliced || !hasEnd && len(r.result.Unread) == 0):
 		r.fail(receipt.FailureUnfinished, "the upstream ended its stream early")

@@ -96,6 +96,8 @@ func (r *Request) describe() {
 	r.WantsData = r.WantsData || r.Prefilled || r.SeveralChoices || logprobs || demandsCall(r.Get("tool_choice"))
 	// A safety check withdraws text from a body, and cannot from a stream.
 	r.Unassemblable = r.Unassemblable || logprobs || r.HasServerTools || r.Get("safety_check").IsSet()
+	// Lenient hosts take "true" or 1 for a wish to stream.
+	r.Unassemblable = r.Unassemblable || r.Get("stream").IsSet() && !r.Stream && string(r.Get("stream")) != "false"
 }
 
 func demandsCall(choice rawjson.Value) bool {

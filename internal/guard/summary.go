@@ -14,11 +14,11 @@ type Summary struct {
 	Stop dialect.Stop
 	// Hasty is set if the host has named a finish reason and then gone on.
 	Hasty bool
-	// Snapshots is set if each delta has all the text so far.
-	Snapshots  bool
-	BrokenCall bool
-	CallsOut   CallsOut
-	GaveWay    bool
+	// Snapshots is set if each delta has all the text so far, and Restated if the last one has.
+	Snapshots, Restated bool
+	BrokenCall          bool
+	CallsOut            CallsOut
+	GaveWay             bool
 
 	Output, Reasoning tokens.Count
 	Observed          []*Trip
@@ -30,6 +30,7 @@ func (g *Guard) Summary() Summary {
 	o := &g.output
 	return Summary{
 		Stop: o.stop, Hasty: o.hasty, Snapshots: o.isSnapshots(), CallsOut: o.calls.out, GaveWay: g.gaveWay,
+		Restated:   o.prose[dialect.Reasoning].restated || o.prose[dialect.Text].restated,
 		BrokenCall: slices.ContainsFunc(o.calls.all, (*call).isBroken),
 		Output:     o.size, Reasoning: o.prose[dialect.Reasoning].size, Observed: g.observed, Holds: g.hold.records,
 	}

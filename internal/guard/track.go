@@ -20,11 +20,15 @@ type track struct {
 
 	// Some hosts send the whole text so far in each delta.
 	deltas, growing, lastDelta int
+	// Others do so only in the last.
+	restated bool
 }
 
 const (
 	// So many deltas in a row that each begin with the last are no chance.
 	snapshotProof = 3
+	// "ha" and "haha" are chance.
+	leastEchoBytes = 16
 	// A host that alternates channels writes less than this between two deltas of one.
 	maxAside = 64
 )
@@ -44,6 +48,7 @@ func (t *track) add(delta []byte) []byte {
 			}
 		}
 	}
+	t.restated = (t.deltas > 1 || len(delta) >= leastEchoBytes) && bytes.Equal(delta, t.text)
 	t.text, t.deltas, t.lastDelta, t.aside = append(t.text, delta...), t.deltas+1, len(delta), 0
 	t.size.Add(delta)
 	if t.detector != nil {
@@ -56,8 +61,7 @@ func (t *track) isSnapshots() bool { return t.growing >= snapshotProof }
 
 // mayBeSnapshots also counts a text that is too short for proof, if none of its deltas speaks against it.
 func (t *track) mayBeSnapshots() bool {
-	const leastBytes = 16 // "ha" and "haha" are chance
-	return t.isSnapshots() || t.growing > 0 && t.growing+1 == t.deltas && len(t.text) >= leastBytes
+	return t.isSnapshots() || t.growing > 0 && t.growing+1 == t.deltas && len(t.text) >= leastEchoBytes
 }
 
 func (t *track) forwarded(delta []byte) {

@@ -12,6 +12,9 @@ import (
 type assembler struct {
 	completion, choice, message dialect.Object
 	calls, details              dialect.Object // in order
+	// names has each call's tool, and named each pair of id and tool.
+	names map[*dialect.Object]string
+	named map[[2]string]bool
 	dialect.Growth
 }
 
@@ -42,7 +45,7 @@ func (a *assembler) addChoice(choice rawjson.Value, event *dialect.Event) error 
 			if err := a.addDelta(value, event); err != nil {
 				return err
 			}
-		case key == serverToolEvent:
+		case key == serverToolEvent, (key == "message" || key == "text") && value.HasContent():
 			return dialect.ErrUnplaced
 		case key == "logprobs" && value.IsObject():
 			for channel, tokens := range value.Members() {
@@ -69,7 +72,9 @@ func (a *assembler) addDelta(delta rawjson.Value, event *dialect.Event) error {
 				if len(pieces) == 0 {
 					return dialect.ErrUnplaced
 				}
-				a.addFragment(a.calls.Child(strconv.Itoa(pieces[0].Call)), fragment)
+				if err := a.addToCall(a.calls.Child(strconv.Itoa(pieces[0].Call)), fragment); err != nil {
+					return err
+				}
 				pieces = pieces[1:]
 			}
 		case "reasoning_details":
@@ -84,6 +89,24 @@ func (a *assembler) addDelta(delta rawjson.Value, event *dialect.Event) error {
 			a.message.Put(key, value)
 		}
 	}
+	return nil
+}
+
+// addToCall fails where a fragment can be read in two ways: a name that may be the rest of the last,
+// and a whole call that may be an earlier one, said again.
+func (a *assembler) addToCall(call *dialect.Object, fragment rawjson.Value) error {
+	name, arguments := nameAndArguments(fragment)
+	if name.HasText() {
+		id, known := fragment.Get("id").Text(), a.names[call]
+		if known != "" && known != name.Text() || known == "" && arguments.HasContent() && a.named[[2]string{id, name.Text()}] {
+			return dialect.ErrUnplaced
+		}
+		if a.names == nil {
+			a.names, a.named = map[*dialect.Object]string{}, map[[2]string]bool{}
+		}
+		a.names[call], a.named[[2]string{id, name.Text()}] = name.Text(), true
+	}
+	a.addFragment(call, fragment)
 	return nil
 }
 
