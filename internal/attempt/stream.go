@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"loopproxy/internal/dialect"
+	"loopproxy/internal/guard"
 	"loopproxy/internal/receipt"
 	"loopproxy/internal/sse"
 	"loopproxy/internal/upstream"
@@ -154,6 +155,8 @@ func (r *run) streamEnded(now time.Time, err error) {
 	// The usage may follow the finish reason, and a body without it is not the one that was asked for.
 	lostUsage := isBroken && r.spec.Form == Assembled && r.decoder.Facts().Usage.Input == 0
 	isWhole := r.result.Failure == nil && summary.Stop != 0 && (hasEnd || !summary.Hasty && !lostUsage)
+	// The last event has let a retry's calls out. A reset now would have the agent ask again, and run them twice.
+	isWhole = isWhole || r.spec.Form == Spliced && hasEnd && summary.CallsOut >= guard.WholeCalls
 	switch {
 	case r.result.Kind != 0:
 	case isBroken && (!isWhole || r.parent.Err() != nil && !hasEnd):

@@ -62,3 +62,11 @@ func TestALooseWishToStreamIsLeftToTheHost(t *testing.T) {
 		r.untouched(set(chatStream.request(), "stream", wish))
 	}
 }
+
+func TestARetrysCallIsNotFollowedByAReset(t *testing.T) {
+	t.Parallel()
+	r := chatStream.start(t, thinkingLoop, chunks(callChoice("a", "run", goodArgs)))
+	got := r.post(chatStream.request())
+	contains(t, "stream", got.body, quote(goodArgs), "data: [DONE]")
+	equal(t, "broken", got.broken, false)
+}
