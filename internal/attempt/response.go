@@ -63,20 +63,25 @@ func (r *run) readAnswer(response *Response, isStream, isGzip bool) {
 	}
 }
 
-var namesStreaming = regexp.MustCompile(`(?i)\bstream|\bSSE\b|include_usage|流式`)
+var (
+	namesStreaming = regexp.MustCompile(`(?i)\bstream|\bSSE\b|include_usage|流式`)
+	namesTemplate  = regexp.MustCompile(`(?i)template|jinja|must alternate|unexpected role`)
+)
 
 func (r *run) readRefusal(response *Response) {
 	const openingBytes = 4 << 10
 	var opening []byte
-	if r.spec.Form == Assembled && (response.Status == http.StatusBadRequest || response.Status == http.StatusUnprocessableEntity) {
+	mayRefuseStream := r.spec.Form == Assembled && (response.Status == http.StatusBadRequest || response.Status == http.StatusUnprocessableEntity)
+	if mayRefuseStream || response.Status == http.StatusInternalServerError {
 		opening, _ = io.ReadAll(io.LimitReader(response.Body, openingBytes)) // whoever reads the rest meets the error again
 	}
 	r.step(func(time.Time) {
-		if namesStreaming.Match(opening) { // which we asked for, and not the client
+		if mayRefuseStream && namesStreaming.Match(opening) { // which we asked for, and not the client
 			r.doubt(receipt.NonStreaming)
 			return
 		}
 		r.result.Failure = &receipt.Failure{Kind: receipt.FailureStatus, Status: response.Status, Cause: fmt.Sprintf("HTTP %d", response.Status)}
+		r.result.BlamesTemplate = namesTemplate.Match(opening)
 		r.handOver(Refused, response, io.MultiReader(bytes.NewReader(opening), response.Body))
 	})
 }

@@ -43,6 +43,8 @@ type Result struct {
 	Error *dialect.Event
 	// Broken is set if the upstream's connection broke, rather than its body ending.
 	Broken bool
+	// BlamesTemplate is set if the model's chat template has refused the messages, which local servers call their own error.
+	BlamesTemplate bool
 	// Body is an answer that did not stream.
 	Body []byte
 

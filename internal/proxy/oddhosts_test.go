@@ -70,3 +70,22 @@ func TestARetrysCallIsNotFollowedByAReset(t *testing.T) {
 	contains(t, "stream", got.body, quote(goodArgs), "data: [DONE]")
 	equal(t, "broken", got.broken, false)
 }
+
+func TestATemplatesErrorIsARefusal(t *testing.T) {
+	refusal := mock.Failure(http.StatusInternalServerError, "Jinja Exception: Conversation roles must alternate user/assistant")
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, thinkingLoop, refusal, goodCall)
+		r.ask(s.request()).ranGoodCall(t)
+
+		stuck := s.request(s.turn(5, sameStep)...)
+		r = s.start(t, refusal, goodCall)
+		r.ask(stuck).ranGoodCall(t)
+		contains(t, "first request", string(r.sent(1).Body), "repeated the same steps")
+		lacks(t, "second request", string(r.sent(2).Body), "repeated the same steps")
+
+		r = s.start(t, refusal, goodCall)
+		got := r.post(s.request())
+		equal(t, "status of a request that we left alone", got.status, http.StatusInternalServerError)
+		contains(t, "error", got.body, "must alternate")
+	})
+}

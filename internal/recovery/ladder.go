@@ -185,7 +185,7 @@ func (l *Ladder) retry() bool {
 
 func (l *Ladder) afterFailure(result *attempt.Result) Move {
 	status := result.Failure.Status
-	isRefusal := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity
+	isRefusal := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || result.BlamesTemplate
 	switch wait, asksToWait := retryAfter(result.Response); {
 	case l.try.Remedy == "":
 		if !isRefusal || !l.edited {
