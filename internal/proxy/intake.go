@@ -41,7 +41,7 @@ func (i *intake) admit() *exchange {
 		i.record.Dialect = i.dialect.Name
 	}
 	mode, valid := i.modeOn(top)
-	mayNameModel := i.dialect != nil || i.in.Method == http.MethodPost && strings.Contains(i.in.Header.Get("Content-Type"), "json")
+	mayNameModel := i.dialect != nil || i.in.Method == http.MethodPost && (i.declaresJSON() || i.declaresNothing())
 	upload := body.NewUpload(i.client, i.in.Body, top.Limits.ClientTimeout)
 	switch {
 	case !valid:
@@ -71,6 +71,18 @@ func (i *intake) admit() *exchange {
 		kept.Close()
 	}
 	return x
+}
+
+func (i *intake) declaresJSON() bool { return strings.Contains(i.mediaType(), "json") }
+
+// declaresNothing reports whether the body has the type that curl, fetch or Python give to any text.
+func (i *intake) declaresNothing() bool {
+	return slices.Contains([]string{"", "application/x-www-form-urlencoded", "text/plain"}, i.mediaType())
+}
+
+func (i *intake) mediaType() string {
+	name, _, _ := strings.Cut(i.in.Header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
 }
 
 // isSwitchedOff reports whether not even the hard cap applies.
@@ -136,7 +148,9 @@ func (i *intake) route(read []byte, kept *body.Kept) *exchange {
 
 // passUnparsed relays a body that cannot be read, unless it might then go to the wrong upstream.
 func (i *intake) passUnparsed(read []byte, kept *body.Kept, reason receipt.Unguarded) {
-	if i.routes.HasRoutes() && len(read) > 0 {
+	if i.dialect == nil && !i.declaresJSON() {
+		reason = "" // it never claimed to be JSON
+	} else if i.routes.HasRoutes() && len(read) > 0 {
 		i.refuse(http.StatusBadRequest, "bad_request", "routes go by a request's model, so its body must be one JSON object, not compressed")
 		return
 	}

@@ -61,6 +61,9 @@ func New(o Options) (*Target, error) {
 		t.elsewhere = *base != *o.Home.base
 		t.stranger = origin(base) != origin(o.Home.base) && !o.ForwardKey
 	}
+	if t.stranger {
+		t.Transport = withoutRedirects{t.Transport}
+	}
 	return t, nil
 }
 
@@ -89,7 +92,13 @@ func (t *Target) TrustsStreams() bool { return time.Now().Unix() >= t.plainUntil
 
 // locate returns where an escaped path of a client is found.
 func (t *Target) locate(below string, isAnthropic bool) *url.URL {
-	// DeepSeek's place for Messages is no other host's.
+	if t.elsewhere {
+		below = path.Clean("/" + below) // only the home may be known to forgive a doubled slash
+	}
+	// DeepSeek's places for its beta and for Messages are no other host's.
+	if rest, found := strings.CutPrefix(below, "/beta/"); found && t.elsewhere && t.Provider.MessagesRoot == "" {
+		below = "/v1/" + rest
+	}
 	if rest, found := strings.CutPrefix(below, "/anthropic/v1/"); found && t.elsewhere && (t.Provider.MessagesRoot == "" || t.messagesPrefix != "") {
 		below = "/v1/" + rest
 	}

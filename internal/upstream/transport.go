@@ -28,6 +28,20 @@ func NewTransport() *http.Transport {
 	}
 }
 
+// withoutRedirects is the transport to a stranger. A client would follow its redirect, with its own key and headers.
+type withoutRedirects struct{ http.RoundTripper }
+
+var errRedirect = errors.New("it answers with a redirect; give its final URL as the upstream")
+
+func (t withoutRedirects) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err == nil && response.StatusCode/100 == 3 && response.Header.Get("Location") != "" {
+		_ = response.Body.Close() // nothing is wanted of it
+		return nil, errRedirect
+	}
+	return response, err
+}
+
 // Cause says why an upstream failed, without the URL and without any of the upstream's bytes, which
 // net/http quotes in some errors.
 func Cause(err error) string {
