@@ -75,7 +75,18 @@ type field struct {
 
 // constraints are the fields by which hosts bind the text to a grammar or a start.
 var constraints = []string{"guided_json", "guided_regex", "guided_choice", "guided_grammar", "structural_tag",
-	"structured_outputs", "grammar", "json_schema", "regex", "ebnf", "format", "prefix"}
+	"structured_outputs", "grammar", "json_schema", "regex", "ebnf", "format", "prefix",
+	"guided_decoding", "grammar_string", "regex_pattern", "response_schema"}
+
+// envelopes are the fields in which hosts and gateways take more of those.
+var envelopes = []string{"nvext", "extra_body"}
+
+func constrains(key string, value rawjson.Value) bool {
+	if slices.Contains(envelopes, key) {
+		return slices.ContainsFunc(constraints, func(inner string) bool { return value.Get(inner).HasContent() })
+	}
+	return slices.Contains(constraints, key) && value.HasContent()
+}
 
 func (r *Request) describe() {
 	r.Model, r.Stream, r.Unstored = r.Get("model").Text(), r.Get("stream").IsTrue(), string(r.Get("store")) == "false"
@@ -87,12 +98,12 @@ func (r *Request) describe() {
 		r.HasServerTools = r.HasServerTools || kind != nil && !kind.Is("function") && !kind.Is("custom")
 	}
 	for _, m := range r.members {
-		r.WantsData = r.WantsData || slices.Contains(constraints, m.key) && m.value.HasContent()
+		r.WantsData = r.WantsData || constrains(m.key, m.value)
 		r.HasServerTools = r.HasServerTools || strings.HasPrefix(m.key, "deepseek_") || m.key == "web_search_options"
 	}
 	r.Dialect.History.Describe(r)
-	// Log probabilities describe the model's text token by token, and no other.
-	logprobs := r.Get("logprobs").IsTrue() || r.Get("logprobs").Int() > 0 || r.Get("top_logprobs").Int() > 0
+	// Log probabilities and token ids describe the model's text token by token, and no other.
+	logprobs := r.Get("logprobs").IsTrue() || r.Get("logprobs").Int() > 0 || r.Get("top_logprobs").Int() > 0 || r.Get("return_token_ids").IsTrue()
 	r.WantsData = r.WantsData || r.Prefilled || r.SeveralChoices || logprobs || demandsCall(r.Get("tool_choice"))
 	// A safety check withdraws text from a body, and cannot from a stream.
 	r.Unassemblable = r.Unassemblable || logprobs || r.HasServerTools || r.Get("safety_check").IsSet()
@@ -109,7 +120,7 @@ func demandsCall(choice rawjson.Value) bool {
 
 // IsStructured reports whether a format asks for anything but prose.
 func IsStructured(format rawjson.Value) bool {
-	return format.IsObject() && format.HasContent() && !format.Get("type").Is("text")
+	return (format.IsObject() || format.IsString()) && format.HasContent() && !format.Is("text") && !format.Get("type").Is("text")
 }
 
 // Get returns the value of a field, or that under a path of keys in it.
