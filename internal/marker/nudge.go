@@ -41,8 +41,9 @@ func (n Nudge) request() string {
 		return l.pick("Now give the requested output, complete and in the requested format, and nothing else.",
 			"现在请按要求的格式给出完整的结果，不要输出其他内容。")
 	case n.Cause == receipt.FuseEmpty:
-		return l.pick("Your last turn ended with no answer and no tool call. If work remains, make the next call. Otherwise give your answer.",
-			"你上一次既没有给出回答，也没有调用工具。如果还有事要做，请调用工具；否则请给出回答。")
+		return l.pick("Your last turn ended with no answer and no tool call. If work remains, make the next call. Otherwise give your answer, "+
+			"unless you were asked to stay silent.",
+			"你上一次既没有给出回答，也没有调用工具。如果还有事要做，请调用工具；否则请给出回答，除非你被要求保持沉默。")
 	case n.Cause == receipt.FuseLeakedCall:
 		return l.pick("Your last tool call was malformed and did not run. Make it again, as a proper tool call.",
 			"你上一次的工具调用格式有误，没有执行。请重新正确地调用一次。")

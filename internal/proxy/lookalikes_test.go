@@ -21,3 +21,12 @@ func TestDataIsKnownInRarerSpellings(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAnswerMayOpenWithAThinkTag(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		const text = "<think> opens the reasoning."
+		r := s.start(t, fast(mock.Think(goodThought), mock.Say(text)))
+		equal(t, "answer", r.ask(s.request()).text, text)
+		r.attempts(1)
+	})
+}

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"bytes"
+	"strings"
 
 	"loopproxy/internal/dialect"
 )
@@ -31,6 +32,10 @@ func (t *thinkTags) relabel(event *dialect.Event) {
 	if t.phase == inPlainText {
 		return
 	}
+	if t.phase == beforeContent && t.carry == nil && hasReasoningApart(event) {
+		t.phase = inPlainText
+		return
+	}
 	for i, delta := range event.Deltas {
 		if delta.Channel != dialect.Text || t.phase == beforeContent && !t.decide(event, i) {
 			continue
@@ -40,6 +45,11 @@ func (t *thinkTags) relabel(event *dialect.Event) {
 		}
 		return
 	}
+}
+
+// hasReasoningApart reports whether a field has reasoning that is no copy of the content. A tag is then part of the answer.
+func hasReasoningApart(event *dialect.Event) bool {
+	return !strings.Contains(event.TextOf(dialect.Text), strings.TrimSpace(event.TextOf(dialect.Reasoning)))
 }
 
 // decide reports whether the content so far shows if it opens with a tag.
