@@ -14,7 +14,7 @@ func (h *hearing) judgeRequests() bool {
 			return false
 		}
 	}
-	isStuck := h.past.stuck && (h.output == prose || h.output == endsInError)
+	isStuck := h.past.stuck && h.output != compaction && h.output != prefill
 	if isStuck && h.past.steps >= stopAfterRounds {
 		h.require(len(h.sent) == 0 && h.record.steps == "stopped", "a turn that is stuck is not stopped")
 		h.require(h.hasNotice() && !h.isData() || h.reading.ending == failed && h.reading.text == "", "the stop does not show")

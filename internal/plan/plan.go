@@ -43,6 +43,8 @@ type Plan struct {
 	// IsData is set if the text is a program's input. EndsInError is set if no word of ours may enter it.
 	IsData, EndsInError bool
 	Retries             int
+	// IsStep is set if the request may go on with an agent's turn, as one that forces a call or a format does.
+	IsStep bool
 	// Fallback is nil if there is no other upstream that this request may use.
 	Fallback      *upstream.Target
 	FallbackModel string
@@ -61,7 +63,8 @@ type Facts struct {
 func New(in *http.Request, request *dialect.Request, r *route.Route, facts Facts) *Plan {
 	client, host := agent.Identify(in.Header), r.Target.Provider
 	p := &Plan{Route: r, Dialect: request.Dialect, Traits: request.Traits, PromptTokens: request.PromptTokens()}
-	p.IsData = request.WantsData || agent.IsChore(in.Header, request.SystemText(), request.LastUserText())
+	isChore := agent.IsChore(in.Header, request.SystemText(), request.LastUserText())
+	p.IsData, p.IsStep = request.WantsData || isChore, !isChore && !request.Prefilled
 	p.EndsInError = p.IsData || r.Ending == config.EndingError
 	// A web page may not spend the operator's key.
 	if r.FallbackTarget == nil || !observe.FromForeignPage(in, r.AllowedHosts) {

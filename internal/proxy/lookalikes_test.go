@@ -30,3 +30,21 @@ func TestAnAnswerMayOpenWithAThinkTag(t *testing.T) {
 		r.attempts(1)
 	})
 }
+
+// Some frameworks force a call at every step, and end a turn by a tool.
+func TestStepsThatForceACallAreNudgedAndStopped(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		choice := `"required"`
+		if s.name == mock.Messages {
+			choice = `{"type":"any"}`
+		}
+		r := s.start(t, goodCall)
+		r.upstream.Lenient = true
+		r.post(set(s.request(s.turn(5, sameStep)...), "tool_choice", choice))
+		contains(t, "request", string(r.last().Body), "repeated the same steps")
+		got := r.post(set(s.request(s.turn(50, sameStep)...), "tool_choice", choice))
+		contains(t, "error", got.body, "loop_detected", "step-loop")
+		lacks(t, "error", got.body, noticeStart)
+		r.attempts(1)
+	})
+}

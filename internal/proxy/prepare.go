@@ -39,7 +39,7 @@ func newExchange(c *call, s *shared, r *route.Route, mode string, request *diale
 // checkSteps stops a turn whose steps repeat, or returns the nudge for it.
 func (x *exchange) checkSteps(request *dialect.Request) (nudge dialect.Changes) {
 	p := x.plan
-	if !p.Route.Steps.Enabled || !p.Watches || p.IsData {
+	if !p.Route.Steps.Enabled || !p.Watches || !p.IsStep {
 		return nudge
 	}
 	verdict := x.shared.steps.Review(request, p.Route.Steps.StopAfter)
