@@ -150,6 +150,9 @@ func (r *run) feedRest(rest []byte, now time.Time) {
 
 // streamEnded gives a result to a stream that was not cut on its way. A nil error is our own patience running out.
 func (r *run) streamEnded(now time.Time, err error) {
+	if r.spec.Form == Assembled {
+		r.flush(now) // the sink may doubt an event that came in the last read
+	}
 	isBroken := err != nil && !errors.Is(err, io.EOF)
 	summary, hasEnd := r.guard.Summary(), !r.clock.endedAt.IsZero()
 	// The usage may follow the finish reason, and a body without it is not the one that was asked for.
