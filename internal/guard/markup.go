@@ -3,6 +3,8 @@ package guard
 import (
 	"bytes"
 	"regexp"
+	"unicode"
+	"unicode/utf8"
 
 	"loopproxy/internal/fence"
 )
@@ -21,6 +23,8 @@ type markup struct {
 	// The tags with which the text ends so far.
 	start, tags      int
 	invoked, inValue bool
+	// spoken is set while they may be words of the sentence in which they began: none has closed.
+	spoken bool
 
 	quoting quoting
 }
@@ -46,7 +50,7 @@ func (m *markup) follow(text []byte) {
 		if tag == nil {
 			m.prose()
 		} else if m.tags > 0 || !m.quoting.at(text, m.scanned) {
-			m.addTag(tag)
+			m.addTag(tag, text[:m.scanned])
 		}
 		m.scanned += max(1, len(tag))
 	}
@@ -59,11 +63,14 @@ func (m *markup) prose() {
 	}
 }
 
-func (m *markup) addTag(tag []byte) {
+func (m *markup) addTag(tag, before []byte) {
 	if m.tags++; m.tags == 1 {
-		m.start = m.scanned
+		words, spaced := bytes.CutSuffix(before, []byte(" "))
+		last, _ := utf8.DecodeLastRune(words)
+		m.start, m.spoken = m.scanned, spaced && unicode.IsLetter(last)
 	}
 	opens := tag[1] != '/'
+	m.spoken = m.spoken && opens
 	m.inValue = opens && m.invoked && bytes.Contains(tag, []byte("parameter"))
 	m.invoked = m.invoked || opens && bytes.Contains(tag, []byte("invoke"))
 }
@@ -71,7 +78,7 @@ func (m *markup) addTag(tag []byte) {
 func (m *markup) isOpen() bool { return m.partial || m.tags > 0 }
 
 // leaks reports whether the text ends in a call. A sentence may end in one tag.
-func (m *markup) leaks() bool { return m.tags > 1 || m.invoked }
+func (m *markup) leaks() bool { return !m.spoken && (m.tags > 1 || m.invoked) }
 
 // tagAt returns the tag with which text begins, or whether more text could make one.
 func tagAt(text []byte) (tag []byte, mayGrow bool) {

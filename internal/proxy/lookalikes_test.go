@@ -48,3 +48,16 @@ func TestStepsThatForceACallAreNudgedAndStopped(t *testing.T) {
 		r.attempts(1)
 	})
 }
+
+func TestTagsThatASentenceNamesAreNoCall(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		for _, text := range []string{
+			"The tag that names the tool is <｜DSML｜invoke>",
+			`A call opens with <｜DSML｜invoke name="x"> <｜DSML｜parameter name="y"> and then has the value. ` + goodText,
+		} {
+			r := s.start(t, fast(mock.Think(goodThought), mock.Say(text)), goodCall)
+			r.untouched(set(s.request(), "tools", `[{"type":"function","name":"run","function":{"name":"run"}}]`))
+			r.attempts(1)
+		}
+	})
+}
