@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"fmt"
 	"testing"
 
 	"loopproxy/internal/mock"
@@ -60,4 +61,13 @@ func TestTagsThatASentenceNamesAreNoCall(t *testing.T) {
 			r.attempts(1)
 		}
 	})
+}
+
+func TestProgressThatLooksLikeAClockIsNotStopped(t *testing.T) {
+	t.Parallel()
+	for _, result := range []string{"Distance to the goal: %d m", "%dm\tout", "%d seconds remaining", "web 0/1 ContainerCreating 0 %ds"} {
+		r := chatStream.start(t, goodCall)
+		history := chatStream.turn(60, func(i int) step { return step{"status", fmt.Sprintf(result, 900-i)} })
+		r.ask(chatStream.request(history...)).ranGoodCall(t)
+	}
 }

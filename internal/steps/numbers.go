@@ -64,7 +64,7 @@ func clockEnd(text []byte, start, end int) int {
 
 func isTimeUnit(unit []byte) bool {
 	switch string(unit) {
-	case "ns", "us", "ms", "s", "m", "sec", "secs", "second", "seconds", "min", "mins", "minute", "minutes":
+	case "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "min", "mins", "minute", "minutes":
 		return true
 	}
 	return false

@@ -92,8 +92,10 @@ func saysPending(text []byte) bool {
 	endsPhrase := func(rest []byte) bool {
 		return len(rest) == 0 || bytes.ContainsAny(rest[:1], "\"',.;<|)]\t\r\n\\") || hasPrefix(rest, "  ", " (", " -", " |", " for ")
 	}
-	return hasWord(text, endsPhrase, "running", "pending", "queued", "waiting", "processing", "building", "starting", "deploying", "provisioning", "creating") ||
+	return hasWord(text, endsPhrase, "running", "pending", "queued", "waiting", "processing", "building", "starting", "deploying", "provisioning", "creating",
+		"initializing", "terminating") ||
 		hasWord(text, nil, "in progress", "in_progress", "in-progress", "inprogress", "not ready", "not_ready", "not yet", "still running",
-			"process running", "no new output", "please wait", "eta") ||
-		contains(text, "进行中", "运行中", "处理中", "排队", "等待")
+			"process running", "no new output", "please wait", "eta", "seconds remaining", "minutes remaining", "seconds left", "minutes left",
+			"s remaining", "s left", "time remaining", "time left", "containercreating", "podinitializing") ||
+		contains(text, "进行中", "运行中", "处理中", "排队", "等待", "剩余时间")
 }
