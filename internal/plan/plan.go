@@ -70,7 +70,7 @@ func New(in *http.Request, request *dialect.Request, r *route.Route, facts Facts
 	if r.FallbackTarget == nil || !observe.FromForeignPage(in, r.AllowedHosts) {
 		p.Fallback, p.FallbackModel = r.FallbackTarget, r.Fallback.Model
 	}
-	p.Audience = dialect.Audience{Model: request.Model, ReadsLastMessage: client.ReadsLastMessage, VerifiesSignatures: host.VerifiesSignatures,
+	p.Audience = dialect.Audience{Model: request.Model, ReadsLastMessage: client.ReadsLastMessage, VerifiesSignatures: host.Verifies(request.Model),
 		StoresResponses: !request.Unstored && (host.StoresResponses || host.IsGuess() && request.Stored || p.Fallback != nil && p.Fallback.Provider.StoresResponses)}
 	p.chooseFuses(facts)
 	p.chooseWay(client)

@@ -77,6 +77,11 @@ func (p *Provider) Owns(upstream *url.URL) bool {
 	return slices.ContainsFunc(p.domains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) })
 }
 
+// Verifies reports whether a model's signatures are checked. A gateway names the maker whom it passes them on to.
+func (p *Provider) Verifies(model string) bool {
+	return p.VerifiesSignatures || strings.Contains(model, "anthropic/") || strings.Contains(model, "anthropic.")
+}
+
 // IsGuess reports whether the host is unknown, so that a client's own fields are better evidence than ours.
 func (p *Provider) IsGuess() bool { return p == generic }
 

@@ -41,7 +41,7 @@ func newConversation(readers readers, request *dialect.Request, kept *body.Kept,
 	settings := r.Guard.Detect
 	c := &conversation{readers: readers, dialect: request.Dialect, kept: kept, first: request, options: sanitize.Options{
 		Scrub: mode == config.ModeEnforce && r.Sanitize.Enabled, HonourOff: r.AllowOverride,
-		Signed: r.Target.Provider.VerifiesSignatures, Detect: [3]detect.Options{settings, settings, settings},
+		Signed: r.Target.Provider.Verifies(request.Model), Detect: [3]detect.Options{settings, settings, settings},
 	}}
 	c.review = c.sanitizer.Review(request, c.options)
 	return c

@@ -89,3 +89,16 @@ func TestATemplatesErrorIsARefusal(t *testing.T) {
 		contains(t, "error", got.body, "must alternate")
 	})
 }
+
+func TestNoSignatureIsMadeUpForClaudeBehindAGateway(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		if s.name != mock.Messages {
+			return
+		}
+		for model, signatures := range map[string]int{"deepseek-flash": 2, "anthropic/claude-opus": 1, "us.anthropic.claude-opus": 1} {
+			r := s.start(t, thinkingLoop, goodAnswer)
+			r.upstream.Lenient = true
+			equal(t, "signatures for "+model, strings.Count(r.post(set(s.request(), "model", quote(model))).body, "signature_delta"), signatures)
+		}
+	})
+}
