@@ -56,8 +56,9 @@ func (h *hearing) judgeCalls() {
 	}
 }
 
-// isAsDirect reports whether the request's only attempt failed with no cut, as it would have with no proxy.
+// isAsDirect reports whether the only response that the client has seen failed with no cut, as it would have with no proxy.
 func (h *hearing) isAsDirect() bool {
 	last := h.last()
-	return len(h.takes) == 1 && (!h.callsForCut(last) || last.trouble == stalls && !h.seesStalls())
+	isOnly := !slices.ContainsFunc(h.takes, func(t *take) bool { return t != last && t.trouble != rejects })
+	return isOnly && (!h.callsForCut(last) || last.trouble == stalls && !h.seesStalls())
 }

@@ -26,7 +26,7 @@ func (h *hearing) judgeReceipt() {
 	wasCut := record.resumed
 	for i, t := range h.takes {
 		fuse := record.fuses[i]
-		h.require(slices.Contains(fuses[t.trouble], fuse) || fuse == "" && !(t.trouble.isLoop() && t.request.Stream),
+		h.require(slices.Contains(fuses[t.trouble], fuse) || fuse == "" && (!t.trouble.isLoop() || !t.request.Stream),
 			"attempt %d %s, and the receipt has the fuse %q", t.n, t.trouble, fuse)
 		wasCut = wasCut || fuse != ""
 	}

@@ -58,15 +58,16 @@ func (h *hearing) judgeProse(what, text string) {
 	var seen []string
 	fence, lines := "", strings.Split(text, "\n")
 	for i, line := range lines {
-		if marks := fenceLine.FindStringSubmatch(line); marks != nil && fence == "" {
+		switch marks := fenceLine.FindStringSubmatch(line); {
+		case marks != nil && fence == "":
 			fence = marks[1]
-		} else if marks != nil && marks[2] == "" && strings.HasPrefix(marks[1], fence) {
+		case marks != nil && marks[2] == "" && strings.HasPrefix(marks[1], fence):
 			fence = ""
-		} else if strings.Contains(line, ours) {
+		case strings.Contains(line, ours):
 			isParagraph := ourLine.MatchString(line) && (i == 0 || lines[i-1] == "") && (i+1 == len(lines) || lines[i+1] == "")
 			h.require(isParagraph && fence == "", "in %s, our words are not a paragraph outside all code: %q", what, line)
 			h.require(strings.ContainsFunc(line, func(r rune) bool { return unicode.Is(unicode.Han, r) }) == h.chinese, "our words are in another language")
-		} else if marks == nil {
+		case marks == nil:
 			seen = append(seen, h.trace(what, line, fence != "")...)
 		}
 	}
