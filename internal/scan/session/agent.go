@@ -63,16 +63,27 @@ func (a *Agent) Folder(home string, getenv func(string) string) string {
 
 // Files lists what may be sessions in the agent's Folder and beside it, and reports each folder that it cannot read.
 func (a *Agent) Files(folder string, fault func(path string, err error)) (files []string) {
+	var roots []string
 	for _, store := range a.stores {
-		root := filepath.Join(filepath.Dir(folder), store)
+		roots = append(roots, filepath.Join(filepath.Dir(folder), store))
+	}
+	entered := map[string]bool{} // by real path, since a link may lead to a folder that has been read
+	for ; len(roots) > 0; roots = roots[1:] {
+		root := roots[0]
 		// Walking a file system enters root even if root is a link. The walk never fails, as the callback never does.
 		_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 			switch path := filepath.Join(root, name); {
 			case errors.Is(err, fs.ErrNotExist):
 			case err != nil:
 				fault(path, err)
-			case entry.IsDir() && a.flat && name != ".":
-				return fs.SkipDir
+			case entry.IsDir():
+				target, _ := filepath.EvalSymlinks(path)
+				if target = cmp.Or(target, path); a.flat && name != "." || entered[target] {
+					return fs.SkipDir
+				}
+				entered[target] = true
+			case !a.flat && isLinkToFolder(path, entry):
+				roots = append(roots, path)
 			case a.Names(entry.Name()):
 				if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && info.Size() > 0 {
 					files = append(files, path)
@@ -82,6 +93,14 @@ func (a *Agent) Files(folder string, fault func(path string, err error)) (files 
 		})
 	}
 	return files
+}
+
+func isLinkToFolder(path string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // Retired returns the place in the agent's Folder that has sessions in a format it no longer writes, or "".
