@@ -52,6 +52,7 @@ func claudeWiring(l Launch) (Wiring, error) {
 		return Wiring{}, err
 	}
 	w := variableWiring(l, claudeVariable, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+	w.HTTPProxy = s.httpProxy()
 	base, source := s.variable(claudeVariable)
 	if _, file := s.all().text("env", claudeVariable); file != "" {
 		w.Mend, w.Point = mendSetting("env."+claudeVariable, file), s.point
@@ -127,6 +128,17 @@ func (s claudeSettings) variable(name string) (value, source string) {
 		return value, source
 	}
 	return strings.TrimSpace(s.launch.Getenv(name)), "variable " + name
+}
+
+// httpProxy leaves out a project that is not trusted, whose file could otherwise choose our route.
+func (s claudeSettings) httpProxy() []Variable {
+	if !s.trustsProject() {
+		s.project = nil
+	}
+	return httpProxyVariables(func(name string) Variable {
+		value, source := s.all().text("env", name)
+		return Variable{name, value, source, true}
+	})
 }
 
 func (s claudeSettings) obstacle() error {

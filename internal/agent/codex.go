@@ -58,8 +58,9 @@ func codexWiring(l Launch) (Wiring, error) {
 	}
 	key, _ := all.text("model_providers", id, "env_key")
 	return Wiring{
-		Keys: []string{cmp.Or(key, "OPENAI_API_KEY"), "CODEX_API_KEY"},
-		Mend: mendSetting(strings.Join(path, "."), source),
+		Keys:      []string{cmp.Or(key, "OPENAI_API_KEY"), "CODEX_API_KEY"},
+		HTTPProxy: httpProxyInDotenv(filepath.Join(codexFolder(l), ".env"), true),
+		Mend:      mendSetting(strings.Join(path, "."), source),
 		Point: func(base, _ string) (Override, error) {
 			after := lastOption(l.Args, "-c", "--config").end
 			return Override{Args: spliced(l.Args, after, after, "-c", codexAssignment(path, base))}, nil

@@ -61,9 +61,10 @@ func dshWiring(l Launch) (Wiring, error) {
 	}
 	url := s.find(path...)
 	keys := []string{cmp.Or(s.find(append(slices.Clone(path[:len(path)-1]), "apiKeyEnv")...).text(), deepSeekKey), deepSeekKey}
+	httpProxy := httpProxyInDotenv(filepath.Join(dshFolder(l), ".env"), false)
 	if url.node == nil {
 		w, err := dshVariableWiring(l)
-		w.Keys = keys
+		w.Keys, w.HTTPProxy = keys, httpProxy
 		return w, err
 	}
 	base := url.text()
@@ -75,9 +76,10 @@ func dshWiring(l Launch) (Wiring, error) {
 		base = cmp.Or(l.Getenv(variable[1]), l.Getenv(BaseURLVariable))
 	}
 	return Wiring{
-		Keys:  keys,
-		Mend:  mendSetting(strings.Join(path, "."), url.source),
-		Point: func(base, scratch string) (Override, error) { return s.point(path[0], url, base, scratch) },
+		Keys:      keys,
+		HTTPProxy: httpProxy,
+		Mend:      mendSetting(strings.Join(path, "."), url.source),
+		Point:     func(base, scratch string) (Override, error) { return s.point(path[0], url, base, scratch) },
 	}.to(base, url.source)
 }
 

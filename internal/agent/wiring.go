@@ -3,7 +3,7 @@ package agent
 import (
 	"fmt"
 	"net/url"
-	"regexp"
+	"path/filepath"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -40,8 +40,10 @@ type Wiring struct {
 	// Source says where Base is set.
 	Source string
 	Claim  Claim
-	// Rival, if set, is where the command may go in place of Base, for all that we know.
-	Rival *Wiring
+	// Rivals are where the command may go in place of Base, for all that we know.
+	Rivals []Wiring
+	// HTTPProxy has the variables about an HTTP proxy that the agent takes from its own files.
+	HTTPProxy []Variable
 	// Keys names the variables from which the agent takes its own credentials.
 	Keys []string
 	// Mend words the change to the user's settings that makes base the URL for good.
@@ -76,27 +78,26 @@ func unknownWiring(l Launch) (Wiring, error) {
 	if err != nil || w.Claim != Unset {
 		return w, err
 	}
-	for _, file := range within([]string{l.Dir, dshFolder(l)}, ".env") {
+	for _, file := range append(nearestDotenvs(l), filepath.Join(dshFolder(l), ".env")) {
+		if base, _ := dotenvValue(file, BaseURLVariable); strings.Contains(base, "$") {
+			return Wiring{}, fmt.Errorf("%s builds %s from other variables; export the URL that is meant", file, BaseURLVariable)
+		}
 		// The command cannot use a file or a URL that we cannot read.
 		if rival, err := w.withDotenv(file); err == nil && rival.Claim == Firm {
-			w.Rival = &rival
-			break
+			w.Rivals = append(w.Rivals, rival)
 		}
 	}
 	return w, nil
 }
 
-var dotenvLine = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?` + BaseURLVariable + "[ \t]*=[ \t]*[\"'`]?([^\\s\"'`#]*)")
-
 // withDotenv takes the URL from a .env file, if that has one.
 func (w Wiring) withDotenv(file string) (Wiring, error) {
-	text, err := readText(file)
-	lines := dotenvLine.FindAllSubmatch(text, -1)
-	if err != nil || lines == nil || len(lines[len(lines)-1][1]) == 0 {
+	base, err := dotenvValue(file, BaseURLVariable)
+	if base == "" {
 		return w, err
 	}
 	w.Claim, w.Mend = Firm, mendSetting(BaseURLVariable, file)
-	return w.to(string(lines[len(lines)-1][1]), file)
+	return w.to(base, file)
 }
 
 func deepSeekWiring(l Launch) (Wiring, error) {

@@ -122,7 +122,7 @@ func TestWiring_FindsTheURLAndPointsElsewhere(t *testing.T) {
 			for _, saved := range []func(string) string{plainly, byNotepad} {
 				a, l := s.launch(t, saved)
 				w, err := a.Wiring(l)
-				if err != nil || w.Base.String() != right || w.Rival != nil {
+				if err != nil || w.Base.String() != right || w.Rivals != nil {
 					t.Fatalf("got %v from %s (error: %v)", w.Base, w.Source, err)
 				}
 				override := must(w.Point(proxy, t.TempDir()))
@@ -159,8 +159,31 @@ func TestWiring_Defaults(t *testing.T) {
 	} {
 		// A virtual environment may be called .env too.
 		a, l := setUp{command, texts{"project/.env/pyvenv.cfg": ""}, texts{"DEEPSEEK_API_KEY": key}}.launch(t, plainly)
-		if w := must(a.Wiring(l)); w.Base.String() != want || w.MayBeProxy() || w.Rival != nil {
+		if w := must(a.Wiring(l)); w.Base.String() != want || w.MayBeProxy() || w.Rivals != nil {
 			t.Errorf("%s: got %+v", command, w)
+		}
+	}
+}
+
+func TestWiring_KnowsEveryDotenvOfAnUnknownCommand(t *testing.T) {
+	for _, file := range []string{"project/.env", "project/.env.local", ".env", ".dsh/.env"} {
+		a, l := setUp{"app", texts{file: `export DEEPSEEK_BASE_URL="` + right + `" # ours`}, nil}.launch(t, byNotepad)
+		if w := must(a.Wiring(l)); len(w.Rivals) != 1 || w.Rivals[0].Base.String() != right {
+			t.Errorf("%s: got %+v", file, w.Rivals)
+		}
+	}
+}
+
+func TestWiring_FindsTheHTTPProxyInTheAgentsFiles(t *testing.T) {
+	env := func(url string) string { return `{"env":{"https_proxy":"` + url + `"}}` }
+	for _, s := range []setUp{
+		{"dsh web", texts{".dsh/.env": "https_proxy=" + proxy + " # ours"}, nil},
+		{"codex", texts{codexUser: codexProvider("a", right), ".codex/.env": "export https_proxy='" + proxy + "'"}, nil},
+		{"claude", texts{claudeUser: env(proxy), "project/" + claudeUser: env(wrong)}, nil}, // the project is not trusted
+	} {
+		a, l := s.launch(t, byNotepad)
+		if got := must(a.Wiring(l)).HTTPProxy; len(got) != 1 || got[0].Name != "https_proxy" || got[0].Value != proxy {
+			t.Errorf("%s: got %+v", s.command, got)
 		}
 	}
 }
@@ -180,6 +203,7 @@ func TestWiring_SaysWhyItCannot(t *testing.T) {
 		"line 2 is not valid TOML":     {"codex", texts{codexUser: "\ntoken = " + key}, nil},
 		"it talks to OpenAI":           {"codex", nil, nil},
 		`provider "a" has no base_url`: {"codex -c model_provider=a", nil, nil},
+		"from other variables":         {"app", texts{"project/.env": "DEEPSEEK_BASE_URL=${GATEWAY}/v1"}, nil},
 		"--oss":                        {"codex --oss", nil, nil},
 		"no model is chosen":           {"opencode", nil, nil},
 		"set provider.other.options":   {"opencode --model other/x", texts{opencodeUser: opencodeProvider(wrong)}, nil},

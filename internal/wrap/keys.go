@@ -11,8 +11,7 @@ import (
 // checkKeysStayHome refuses a run whose settings, cfg, could send a key to another host than the one that it is for.
 // The sources are the user's own.
 func checkKeysStayHome(w agent.Wiring, own config.Sources, cfg config.Config) error {
-	if w.Rival != nil {
-		rival := *w.Rival
+	for _, rival := range w.Rivals {
 		rival.Claim = agent.Exported // so that an upstream named for this run settles the doubt
 		if other, _ := config.Load(settingsFor(rival, own)); !sameOrigin(other.Upstream, cfg.Upstream) {
 			return fmt.Errorf("%s sets %s, and there is no telling whether the command reads it; export the URL that is meant",

@@ -2,6 +2,7 @@
 package wrap
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,9 @@ func Run(ctx context.Context, command []string, opts server.Options, notices io.
 	r := run{notices: notices}
 	r.agent, r.launch = agent.Recognise(command, here)
 	if r.wiring, err = r.agent.Wiring(r.launch); err != nil {
+		return 0, r.refusal(err)
+	}
+	if err := adoptHTTPProxy(r.wiring.HTTPProxy); err != nil {
 		return 0, r.refusal(err)
 	}
 	hasFlags := len(opts.Sources.Flags) > 0 || opts.Sources.File != "" || opts.Log != io.Discard
@@ -76,7 +80,7 @@ func (r run) guard(opts server.Options, cfg config.Config) (int, error) {
 		return 0, errors.Join(err, os.Remove(scratch))
 	}
 	override, err := r.wiring.Point(r.wiring.Through(proxy.URL, cfg.Upstream), scratch)
-	if err != nil {
+	if err = cmp.Or(err, checkReachesDirectly(proxy.URL, r.wiring.HTTPProxy)); err != nil {
 		proxy.Close()
 		return 0, errors.Join(r.refusal(err), os.RemoveAll(scratch))
 	}
