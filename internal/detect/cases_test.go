@@ -100,8 +100,9 @@ func loopCases(t *testing.T) []textCase {
 		{name: "marks", channels: []Channel{Reasoning, Text}, text: drawn(".|,|;|:|!|?|-|—|(|)| |\n", 20_000), by: 16_000},
 		{name: "marks-and-words", channels: inText, text: drawn("— |; |: |) |( |… |- |lamp |gate |yard ", 9000), by: 16_000},
 		{name: "flags", channels: inArguments, before: "rsync", text: drawn(" --all| --dry| --force| --quiet| --links", 2500), by: 16_000},
-		{name: "numbered-sentence", channels: inAnswers, text: numbered("第%d条：各单位应当按时报送材料。\n", 900), by: 12_400},
-		{name: "numbered-tests", channels: inAnswers, text: numbered("def test_%d():\n    assert works()\n\n", 500), by: 12_400},
+		{name: "numbered-sentence", channels: inText, text: numbered("第%d条：各单位应当按时报送材料。\n", 900), by: 12_400},
+		{name: "numbered-tests-in-a-file", channels: inAnswers, before: "```\n", text: numbered("def test_%d():\n    assert works()\n\n", 1200), by: 32_400},
+		{name: "numbered-tests", channels: inText, text: numbered("def test_%d():\n    assert works()\n\n", 500), by: 12_400},
 		{name: "counting", channels: inText, text: numbered("%d, ", 4000), by: 16_000},
 		{name: "reworded", channels: inAll, text: reworded, by: 13_000},
 		{name: "reworded-items", channels: inText, text: crossed(1100, "- ", "Cheap |Choice |Plain |Rare |Local |Wild ", "Fresh |Dried |Smoked |Pickled ", "red |green |white |black ",
@@ -109,8 +110,8 @@ func loopCases(t *testing.T) []textCase {
 		{name: "fillers", channels: inReasoning, by: 6000,
 			text: strings.Join(strings.Fields(string(chineseClauses(t))), "。对。好。")},
 		{name: "actions-as-text", channels: inText, text: times("Thought: I need the file.\nAction: read\nAction Input: {\"path\": \"a.py\"}\n\n", 200), by: 12_300},
-		{name: "countdown", channels: inAll, text: each(900, func(i int) string { return fmt.Sprintf("Only %d more checks to go. ", 1000-i) }), by: 12_400},
-		{name: "numbered-objects", channels: inAnswers, text: numbered(`{"step": %d, "action": "scroll", "reason": "The button is further down."}`+"\n", 400), by: 13_000},
+		{name: "countdown", channels: []Channel{Reasoning, Text}, text: each(900, func(i int) string { return fmt.Sprintf("Only %d more checks to go. ", 1000-i) }), by: 12_400},
+		{name: "numbered-objects", channels: inText, text: numbered(`{"step": %d, "action": "scroll", "reason": "The button is further down."}`+"\n", 400), by: 13_000},
 		{name: "lead-again", channels: inText, text: times("Let me look at the whole file:\n", 100), by: 1200},
 		{name: "lines-with-a-size", channels: inText, text: times("Let me do it.\n", 500), by: 1100, prompt: "Write about 800 words on 1984."},
 		{name: "lines-with-a-size-zh", channels: inText, text: times("好的，执行。\n", 500), by: 400, prompt: "写一篇八百字的作文，千万不要跑题，十分感谢。"},
@@ -191,6 +192,9 @@ func healthyCases() []textCase {
 		}) + times("// This space is left free for notes on later changes.\n", 80)},
 		{name: "minified-styles", channels: inAnswers, text: crossed(400, ".align-|.order-|.offset-", "self-|items-|content-", "start|end|center",
 			"{align-self:|{flex-align:", "center|baseline|stretch", " !important}")},
+		{name: "fixture", channels: inAnswers, text: "```sql\n" + numbered("INSERT INTO seats (id, status) VALUES (%d, 'free');\n", 500) + "```\n"},
+		{name: "ten-prayers", channels: inAnswers, text: times("Keeper of the harbour, watch over all who are at sea tonight. Bring them home to those who wait, "+
+			"and let the wind be gentle with them. Remember us who stay ashore, now and when the winter comes. So be it.\n\n", 10)},
 		{name: "no-no-no", channels: inText, text: times("No. ", 200) + "Yes."},
 	}
 }

@@ -24,12 +24,12 @@ const (
 var (
 	fewWords  = strings.Fields(`five six seven eight nine`)
 	manyWords = strings.Fields(`ten eleven twelve twenty thirty forty fifty sixty seventy eighty ninety million
-		diez veinte treinta cien mil cem vinte trinta duzentos trezentos quinhentos quinientos quinientas
-		dix vingt vingts trente quarante cinquante soixante cent cents mille venti trenta quaranta cinquanta
+		diez doce catorce quince veinte treinta cien mil cem vinte trinta duzentos trezentos quinhentos quinientos quinientas
+		dez doze dix douze quinze vingt vingts trente quarante cinquante soixante cent cents mille dieci dodici quindici venti trenta quaranta cinquanta
 		сто сорок двести триста четыреста пятьсот sto yüz elli trăm mươi nghìn مائة مئة ألف सौ हज़ार हजार`)
 	// manyStems are those that compounds and endings are built on.
 	manyStems = regexp.MustCompile(`dozen|teen$|hundre|thousand|(?:ar|cu|es|et|ch|ov)enta$|cient[oa]s?$|cento$|.mila$|` +
-		`hundert|tausend|(?:zwan|vier|fünf|sech|sieb|acht|neun)zig|dreißig|honderd|duizend|hundra|` +
+		`hundert|tausend|(?:zwan|vier|fünf|sech|sieb|acht|neun)zig|dreißig|zehn|zwölf|honderd|duizend|hundra|` +
 		`дцать$|десят$|тысяч|ratus$|puluh$|ribu$|^[이삼사오육칠팔구]?[십백천][이삼사오육칠팔구십백]*[번회줄개]?$|스무|서른|마흔|ร้อย|พัน`)
 
 	// What follows a count says what it counts.
@@ -43,8 +43,17 @@ var (
 	inName = regexp.MustCompile(`^(?:[/_]|[.:]\pN)`)
 
 	toRepeat = strings.Fields(`repeat repit repet répét ripet wiederhol повтор 重复 重複 抄写 抄寫 繰り返 반복`)
-	// toFlood asks for many copies with no count.
-	toFlood = []string{"over and over", "as many times as", "刷屏"}
+	// toFlood asks for many copies with no count: without end, to fill a space, or as filler.
+	toFlood = []string{
+		"over and over", "as many times as", "until i say stop", "until i tell you to stop", "keep repeating the ", "keep repeating this",
+		"fill the screen", "fill the page", "fill a page", "fill a whole", "fill the whole", "fill an entire", "fill the entire",
+		"filler text", "dummy text", "placeholder text", "lorem ipsum",
+		"刷屏", "写满", "寫滿", "重复说", "重複說", "测试文本", "測試文本", "占位文", "填充文", "ダミーテキスト", "더미 텍스트",
+	}
+	// perDay is a count that the calendar gives.
+	perDay = regexp.MustCompile(`(?:each|every) (?:\pL+ )?(?:day|week|hour) (?:of|in|for) (?:\pL+ ){0,2}(?:year|month|20\d\d)|` +
+		`(?:[一全整]年|[一整]个月).{0,6}每一?[天日周]|毎日.{0,6}[1一]年|[1一]年.{0,6}毎日`)
+	calendarWords = []string{"day ", "week ", "hour ", "每", "毎"}
 )
 
 // following matches a whole word or a stem. One word may stand before it, as in "50 more times".
@@ -70,7 +79,7 @@ type wordCount struct{ value, end int }
 func (known countReader) read(text []byte) (c counts) {
 	line := string(bytes.ToLower(text))
 	holds := func(part string) bool { return strings.Contains(line, part) }
-	c.copies = slices.ContainsFunc(toFlood, holds)
+	c.copies = !isCode(text) && (slices.ContainsFunc(toFlood, holds) || slices.ContainsFunc(calendarWords, holds) && perDay.MatchString(line))
 	isRepeat := slices.ContainsFunc(toRepeat, holds)
 	for n, at := range known.numbers(line) {
 		before, rest := line[:at.start], line[at.end:min(len(line), at.end+maxFragment/2)]
@@ -81,7 +90,7 @@ func (known countReader) read(text []byte) (c counts) {
 		if ofSize.MatchString(rest) && !isRepeat {
 			continue
 		}
-		ofCopies := isRepeat || ofTimes.MatchString(rest) || endsInTimesSign(before)
+		ofCopies := isRepeat || ofTimes.MatchString(rest) || endsInTimesSign(before) || isMultiplier(before, rest)
 		c.copies = c.copies || ofCopies && n >= manyCopies
 		if ofCopies || ofItems.MatchString(rest) {
 			c.items = max(c.items, n)
@@ -93,9 +102,20 @@ func (known countReader) read(text []byte) (c counts) {
 	return c
 }
 
+// isCode reports whether a line of a request is code or markup, whose words ask for nothing.
+func isCode(line []byte) bool {
+	return bytes.ContainsAny(line, "{=") || bytes.Contains(line, []byte("</"))
+}
+
 func endsInTimesSign(text string) bool {
 	text = strings.TrimSuffix(text, " ")
 	return strings.HasSuffix(text, " x") || strings.HasSuffix(text, "×")
+}
+
+// isMultiplier reports whether a number ends a line of words, as in "sorry * 200", and is no factor in a formula.
+func isMultiplier(before, rest string) bool {
+	words, ok := strings.CutSuffix(strings.TrimSuffix(before, " "), "*")
+	return ok && strings.TrimSpace(rest) == "" && strings.TrimSpace(words) != "" && !strings.ContainsAny(words, "=(+/*0123456789")
 }
 
 type place struct{ start, end int }

@@ -23,7 +23,7 @@ func (c *counter) observe(r *reader) {
 
 func (c *counter) find(r *reader) finding {
 	return finding{
-		rule: CounterLoop, shape: max(c.shape(r.tuning), records),
+		rule: CounterLoop, shape: max(c.shape(r.tuning), records), floor: r.fileFloor(),
 		suspect: c.counting && c.level.bytes >= r.tuning.HoldPool,
 	}
 }

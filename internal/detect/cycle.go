@@ -51,7 +51,7 @@ func (c *cycle) rule() Rule {
 
 func (c *cycle) find(r *reader) finding {
 	t, f, size := r.tuning, &r.fragment, c.level.bytes
-	found := finding{rule: c.rule(), shape: c.shape(t), floor: t.leastCycle(r.channel, c.period), early: size < c.period+min(c.period, t.HoldCycle)}
+	found := finding{rule: c.rule(), shape: c.shape(t), floor: r.leastCycle(c.period), early: size < c.period+min(c.period, t.HoldCycle)}
 	found.items, found.exact = c.copies(), true
 	if c.period <= t.FloodUnit && len(f.words) == 0 {
 		found.shape = min(found.shape, phrase)
@@ -60,6 +60,28 @@ func (c *cycle) find(r *reader) finding {
 	isEcho := r.channel != ToolArgs && found.shape == chatter && size >= t.HoldEcho
 	found.suspect = isEcho || c.isClosed() && size >= t.HoldCycle
 	return found
+}
+
+// leastCycle is the fewest bytes of repetition that make a loop of anything with this period. A thought
+// may be gone over twice, a chorus or a refrain comes more often, and a prayer or a form by the ten.
+func (r *reader) leastCycle(period int) int {
+	t, laps := r.tuning, period
+	if r.channel != Reasoning {
+		laps = max(period, min(t.Laps*period, t.Records))
+	}
+	if r.channel == Text && r.endsOneParagraph(period) {
+		laps = max(laps, manyCopies*period)
+	}
+	return laps + t.allowance(r.channel, chatter).bytes
+}
+
+// endsOneParagraph reports whether the last period is one short paragraph, yet longer than any chatter.
+func (r *reader) endsOneParagraph(period int) bool {
+	if period <= tightPeriod || period > min(r.at, r.tuning.LongLine) {
+		return false
+	}
+	unit := r.window[r.at-period : r.at]
+	return bytes.Count(unit, []byte("\n\n"))+bytes.Count(unit, []byte("\n\r\n")) == 1
 }
 
 // shortestPeriod returns the length of the shortest unit that text is made of.

@@ -47,7 +47,7 @@ func (d *Detector) weigh(s signal, found finding) {
 	if d.excused || d.opts.Disabled[d.channel].Has(verdict.Rule) {
 		return
 	}
-	if isDue && (d.outruns(e, extent{chars: t.Asked}) || !d.isAsked(e, found)) {
+	if isDue && !d.isAllowed(e, found) {
 		verdict.State = Loop
 	}
 	if verdict.State > d.verdict.State {
@@ -63,6 +63,20 @@ func (d *Detector) outruns(e *evidence, allowance extent) bool {
 	return e.level.bytes >= scale(allowance.bytes) && e.level.chars >= scale(allowance.chars)
 }
 
+// isAllowed reports whether the request lets a run go on. Only one that dictates it does so past the Asked allowance.
+func (d *Detector) isAllowed(e *evidence, found finding) bool {
+	if !d.isAsked(e, found) {
+		return false
+	}
+	if !d.outruns(e, extent{chars: d.opts.Tuning.Asked}) {
+		return true
+	}
+	if e.dictated == 0 && found.exact { // once, since the last copy may end differently
+		e.dictated = found.itemSize(e) * d.request.dictated(&d.reader) * d.opts.Tuning.Miscount
+	}
+	return e.level.bytes <= e.dictated
+}
+
 // isAsked reports whether the request calls for a run. What it has granted holds for the whole run.
 func (d *Detector) isAsked(e *evidence, found finding) bool {
 	if d.opts.Prompt == nil || e.asked {
@@ -73,8 +87,7 @@ func (d *Detector) isAsked(e *evidence, found finding) bool {
 	}
 	e.asked = d.request.callsFor(&d.reader, found.shape)
 	if found.items > 0 {
-		itemSize := (e.level.bytes + found.items - 1) / found.items
-		e.room = max(e.room, itemSize*d.request.room(&d.reader, found.exact)*d.opts.Tuning.Miscount)
+		e.room = max(e.room, found.itemSize(e)*d.request.room(&d.reader, found.exact)*d.opts.Tuning.Miscount)
 	}
 	return e.asked || e.level.bytes <= e.room
 }

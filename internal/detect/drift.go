@@ -63,8 +63,8 @@ func (d *drift) find(r *reader) finding {
 	switch {
 	case r.channel == Reasoning:
 		found.floor = t.DriftInReasoning
-	case found.shape >= records: // code and test data are poor in triples
-		found.floor = t.Asked
+	case found.shape >= records: // code and test data are poor in triples, and a generated file most of all
+		found.floor = t.Asked + r.fileFloor()
 	}
 	found.suspect = d.level.bytes*100 >= found.floor*t.HoldDriftPercent
 	return found

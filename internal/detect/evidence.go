@@ -24,6 +24,8 @@ type finding struct {
 	exact bool
 }
 
+func (f finding) itemSize(e *evidence) int { return (e.level.bytes + f.items - 1) / f.items }
+
 // extent is an amount of text. Chatter is measured in bytes, which weigh the scripts about evenly,
 // and what a user may have meant is measured in characters, as a user would count it.
 type extent struct{ bytes, chars int }
@@ -40,6 +42,7 @@ type evidence struct {
 	peak, end int
 	asked     bool // the request calls for this run
 	room      int  // the bytes of it that a count in the request explains
+	dictated  int  // and those that it spells out, with the unit and the count
 }
 
 func (e *evidence) gathered() *evidence { return e }

@@ -57,6 +57,9 @@ func (p *pool) find(r *reader) finding {
 		found.shape = p.counter.atLeastRecords(r, found.shape)
 	}
 	found.floor = t.allowance(r.channel, found.shape).bytes * t.PoolPercent / 100
+	if found.shape >= records {
+		found.floor = r.fileFloor()
+	}
 	found.items = p.fragments
 	size := r.fragment.end - p.onset
 	keepsBringingNews := p.fresh*t.TinyFragment >= p.fragments
@@ -68,7 +71,7 @@ func (p *pool) find(r *reader) finding {
 	if r.channel == Reasoning {
 		lap = 0 // the evidence begins after the second
 	}
-	found.early = size < r.sensitivity.scale(t.leastCycle(r.channel, lap))
+	found.early = size < r.sensitivity.scale(r.leastCycle(lap))
 	switch tiny := t.TinyFragment * p.fragments; {
 	case size <= 2*tiny && keepsBringingNews:
 		found.rule = SparseRepeat

@@ -63,6 +63,15 @@ func (r *reader) takePlain(text []byte) bool {
 // recent returns the last few sentences that were read.
 func (r *reader) recent() []byte { return r.window[max(0, r.at-r.tuning.LongLine):r.at] }
 
+// fileFloor is the bytes allowed of records with no exact period in a file, which is what arguments
+// and fences hold. Fixtures and generated code count through a template for pages, and then end.
+func (r *reader) fileFloor() int {
+	if r.channel == ToolArgs || r.channel == Text && r.layout.fence.Open() {
+		return r.tuning.Asked
+	}
+	return 0
+}
+
 // next reads a fragment, if the window holds a whole one.
 func (r *reader) next() bool {
 	size, end := r.splitter.next(r.window[r.at:])

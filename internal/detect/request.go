@@ -2,12 +2,14 @@ package detect
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 )
 
 // request is what a prompt says about repetition.
 type request struct {
 	triples map[uint64]bool // all of its word triples
+	units   map[uint64]bool // the triples of its quotations, each read round and round
 	counted map[uint64]bool // the words of the lines that name a count
 	counts                  // of all lines, but things only of the last few sentences
 	lines   int
@@ -20,7 +22,7 @@ func readRequest(prompt []byte, t *Tuning) *request {
 	if half := MaxPromptBytes / 2; len(prompt) > MaxPromptBytes {
 		prompt = slices.Concat(prompt[:half-1], []byte("\n"), prompt[len(prompt)-half:])
 	}
-	q := &request{triples: map[uint64]bool{}, counted: map[uint64]bool{}}
+	q := &request{triples: map[uint64]bool{}, units: map[uint64]bool{}, counted: map[uint64]bool{}}
 	q.repeats, q.ownCopies = ownRepetition(prompt, t)
 	numbers := countReader{}
 	q.things = numbers.read(prompt[max(0, len(prompt)-t.LongLine):]).things
@@ -31,6 +33,7 @@ func readRequest(prompt []byte, t *Tuning) *request {
 		for _, word := range line.words {
 			q.triples[words.next(word)] = true
 		}
+		q.takeQuotations(text)
 		c := numbers.read(text)
 		q.lines, q.named, q.copies, q.items = q.lines+1, q.named || c.named, q.copies || c.copies, max(q.items, c.items)
 		if c.named {
@@ -40,6 +43,24 @@ func readRequest(prompt []byte, t *Tuning) *request {
 		}
 	}
 	return q
+}
+
+// quotation is a few words in quotation marks that stand in a sentence, unlike the strings of code and JSON.
+var quotation = regexp.MustCompile(`\pL:? ["'“‘«„]([^"'“”‘’«»]{2,96})["'“”’»](?:$|[^\pL:])|[“‘「『]([^”’」』]{2,96})[”’」』]`)
+
+// takeQuotations adds the triples that arise where a quoted unit follows itself, which are most of those of a short one.
+func (q *request) takeQuotations(line []byte) {
+	if !bytes.ContainsAny(line, `"'“‘«„「『`) || isCode(line) {
+		return
+	}
+	for _, found := range quotation.FindAllSubmatch(line, -1) {
+		var unit makeup
+		var words triple
+		unit.take(slices.Concat(found[1], found[2]))
+		for _, word := range slices.Repeat(unit.words, 3) {
+			q.units[words.next(word)] = true
+		}
+	}
 }
 
 // ownRepetition returns the least patient shape in which a prompt would be held, or shapes, and its most copies.
@@ -73,7 +94,15 @@ func (q *request) callsFor(r *reader, s shape) bool {
 			return true
 		}
 	}
-	return q.quotes(r.recent(), r.tuning)
+	return q.quotes(r.recent(), inAnswer, r.tuning)
+}
+
+// dictated returns how many copies the request counts, if it also quotes what repeats.
+func (q *request) dictated(r *reader) int {
+	if r.channel == Reasoning || !q.copies || !q.quotes(r.recent(), true, r.tuning) {
+		return 0
+	}
+	return q.items
 }
 
 // room returns how many items of a run a count in the request explains. Such a count may be
@@ -99,7 +128,7 @@ func isLineByLine(text []byte) bool {
 }
 
 // quotes reports whether the request holds the wording of text, or all its words beside a count.
-func (q *request) quotes(text []byte, t *Tuning) bool {
+func (q *request) quotes(text []byte, inAnswer bool, t *Tuning) bool {
 	var recent makeup
 	recent.take(text)
 	if len(recent.words) < 2 {
@@ -108,7 +137,7 @@ func (q *request) quotes(text []byte, t *Tuning) bool {
 	var words triple
 	quoted, allCounted := 0, true
 	for _, word := range recent.words[1:] { // the first may be cut short
-		if q.triples[words.next(word)] {
+		if hash := words.next(word); q.triples[hash] || inAnswer && q.units[hash] {
 			quoted++
 		}
 		allCounted = allCounted && q.counted[word]

@@ -29,6 +29,15 @@ func TestRequestedCopiesArriveWhole(t *testing.T) {
 		"Γράψε μια συγγνώμη 300 φορές":               "Λυπάμαι πολύ. ",
 		"Napiš omluvu 300krát":                       "Moc se omlouvám. ",
 		"Say something nice over and over":           "You are doing well today. ",
+		"Escribe quince veces una disculpa":          "Lo siento de verdad. ",
+		"Thank me once for every day of the year":    "Thank you, my friend. ",
+		"一年的每一天都写一句早安":                               "早上好，祝你开心。",
+		"Make 10 KB of dummy text":                   "This is only a test. ",
+		"生成一段3000字的测试文本":                             "这是一段文字。",
+		"Say my motto until I say stop":              "Never give up. ",
+		"道歉 * 200":                                   "对不起，我错了。",
+		"Cover the banner with 'I love you'":         "I love you. ",
+		"用“加油”铺满":                                    "加油！",
 		// In a language that has no word in the lists, the quotation is enough.
 		`Andika "asante sana" mara 300`:                          "asante sana ",
 		`Andika "Mimi nitafunga lango kila siku." mara mia tatu`: "Mimi nitafunga lango kila siku. ",
@@ -40,6 +49,28 @@ func TestRequestedCopiesArriveWhole(t *testing.T) {
 			}
 			if got := verdictOn(channel, Options{}, text); got.State != Loop && channel == Text {
 				t.Errorf("%q passes with no prompt", unit)
+			}
+		}
+	}
+}
+
+func TestCodeInARequestAsksForNoCopies(t *testing.T) {
+	for _, prompt := range []string{`<p>Lorem ipsum dolor</p>`, `status = "all good"`, `{"status": "all good"}`, "size = rows * 200", "Plan each day of the week"} {
+		if got := verdictOn(Text, withPrompt(prompt), repeat("All good. ", 200)); got.State != Loop {
+			t.Errorf("%q: %v", prompt, got)
+		}
+	}
+}
+
+func TestDictatedCopiesGoPastEveryAllowance(t *testing.T) {
+	const line = "I will not throw paper planes in the classroom again.\n"
+	opts := withPrompt("Write 1000 times: " + line)
+	for _, channel := range inAnswers {
+		for text, want := range map[string]State{
+			strings.Repeat(line, 1000) + "\nThat is all of them.": Suspect, strings.Repeat(line, 2100): Loop, strings.Repeat("Let me now make the edit that you have asked for.\n", 1000): Loop,
+		} {
+			if got := verdictOn(channel, opts, asSent(channel, text)); (got.State == Loop) != (want == Loop) {
+				t.Errorf("%d bytes of %.20q in %s: %v", len(text), text, channel, got)
 			}
 		}
 	}

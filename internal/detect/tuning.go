@@ -85,13 +85,3 @@ func (t *Tuning) allowance(channel Channel, s shape) extent {
 	// A file of data is as good as asked for.
 	return extent{chars: [...]int{t.DataInReasoning, t.Records, t.Asked}[channel]}
 }
-
-// leastCycle is the fewest bytes of repetition that make a loop of anything with this period. A thought
-// may be gone over twice, and a chorus or a refrain comes more often.
-func (t *Tuning) leastCycle(channel Channel, period int) int {
-	laps := period
-	if channel != Reasoning {
-		laps = max(period, min(t.Laps*period, t.Records))
-	}
-	return laps + t.allowance(channel, chatter).bytes
-}
