@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, integration]
+  build-tags: [e2e, integration, live]
   allow-serial-runners: true
 
 linters:

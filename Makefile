@@ -7,10 +7,13 @@ FUZZTIME ?= 10s
 BUILD_FLAGS = -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 INSTALL_DIR = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 
+PYTHON       = "$$(live/install python)/python/bin/python"
+PYTHON_FILES = $(wildcard live/*.py e2e/*.py e2e/clients/*.py)
+
 # The folders of the main module that have a test file matching a pattern.
 test_dirs = $(sort $(dir $(shell grep -rlE --include='*_test.go' '$(1)' ./cmd ./internal ./bench)))
 
-.PHONY: build run demo install completions dist test lint vet integration e2e fuzz bench soak clean help
+.PHONY: build run demo install completions dist test lint vet integration e2e live lab fuzz bench soak clean help
 
 build: ## Build bin/loopproxy, a static binary
 	CGO_ENABLED=0 go build $(BUILD_FLAGS) -o bin/ ./cmd/loopproxy
@@ -37,13 +40,16 @@ dist: completions ## Build archives, .deb packages and checksums in dist/ (needs
 test: ## Run the tests that need only Go
 	go test -race ./...
 
-lint: ## Lint all Go code (needs golangci-lint)
+lint: ## Lint all code (needs golangci-lint and Python)
 	golangci-lint run ./...
 	cd deploy/check && golangci-lint run ./...
+	$(PYTHON) -m ruff check --no-cache
+	$(PYTHON) -m ruff format --no-cache --diff $(PYTHON_FILES)
 
-vet: ## Run go vet on all Go code
-	go vet -tags e2e,integration ./...
+vet: ## Run go vet and mypy (needs Python)
+	go vet -tags e2e,integration,live ./...
 	go -C deploy/check vet ./...
+	$(PYTHON) -m mypy $(PYTHON_FILES)
 
 integration: ## Run the tests that need Chromium or Prometheus, and check deploy/
 	go test -tags integration $(call test_dirs,^//go:build.*integration)
@@ -51,6 +57,12 @@ integration: ## Run the tests that need Chromium or Prometheus, and check deploy
 
 e2e: ## Run real clients through the proxy (needs Node 26 and Python 3.15)
 	e2e/run
+
+live: ## Cut a real model's loops on llama.cpp and Ollama (needs micromamba and Python); ARGS=-short for CI's form
+	go test -C live -tags live -count=1 -timeout 60m -v $(ARGS)
+
+lab: ## Measure how often a retry cures a real model's loop; flags go in ARGS
+	go run ./lab $(ARGS)
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for dir in $(call test_dirs,^func Fuzz); do \
