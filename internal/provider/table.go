@@ -12,6 +12,8 @@ var (
 	penalties    = Fields{"frequency_penalty": "0.5", "presence_penalty": "0.5"}
 
 	standardLadder = []Remedy{Nudge, LowerEffort, Clean}
+	// dampedLadder was chosen with "make lab".
+	dampedLadder = []Remedy{Damp, LowerEffort, Clean}
 )
 
 // generic is most often a gateway in front of DeepSeek, so it speaks as DeepSeek does.
@@ -57,7 +59,7 @@ var providers = []*Provider{
 		OneSwitch:   true,
 		Prefill:     map[string]Prefill{"chat": {}, "messages": {}, "responses": {}},
 		Damping:     map[string]Fields{"chat": penalties, "responses": penalties},
-		Ladder:      standardLadder,
+		Ladder:      dampedLadder,
 	},
 	{
 		Name: "ollama", domains: []string{"ollama.com"}, Root: "/v1",
@@ -65,7 +67,7 @@ var providers = []*Provider{
 		ThinkingOff: []Fields{effortNone},
 		// No prefill: under some templates the model starts again, and nothing in the answer says so.
 		Damping: map[string]Fields{"chat": penalties},
-		Ladder:  standardLadder,
+		Ladder:  dampedLadder,
 	},
 	{
 		Name: "openrouter", domains: []string{"openrouter.ai"},
