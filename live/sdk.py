@@ -10,7 +10,7 @@ import anthropic
 import openai
 from anthropic.types import Message
 from openai.types.chat import ChatCompletion
-from openai.types.responses import Response
+from openai.types.responses import Response, ResponseCompletedEvent, ResponseFailedEvent, ResponseIncompleteEvent
 
 TIMEOUT_SECONDS = 900
 
@@ -111,9 +111,9 @@ def responses(call: Call) -> Outcome:
         return responses_outcome(api.create(**request))
     with api.stream(**request) if call.mode == "helper" else api.create(stream=True, **request) as stream:
         last = list(stream)[-1]
-    if last.type == "response.completed" or last.type == "response.incomplete":
+    if isinstance(last, ResponseCompletedEvent | ResponseIncompleteEvent):
         return responses_outcome(last.response)
-    if last.type == "response.failed":
+    if isinstance(last, ResponseFailedEvent):
         return Outcome(error=repr(last.response.error))
     return Outcome(crash=f"the stream ended with {last.type}")
 
