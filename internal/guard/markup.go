@@ -10,7 +10,9 @@ import (
 )
 
 const (
-	markupName  = "DSML"
+	markupName = "DSML"
+	// endToken may be left behind the markup.
+	endToken    = "<｜end▁of▁sentence｜>"
 	maxTagBytes = 300
 )
 
@@ -49,7 +51,7 @@ func (m *markup) follow(text []byte) {
 		}
 		if tag == nil {
 			m.prose()
-		} else if m.tags > 0 || !m.quoting.at(text, m.scanned) {
+		} else if string(tag) != endToken && (m.tags > 0 || !m.quoting.at(text, m.scanned)) {
 			m.addTag(tag, text[:m.scanned])
 		}
 		m.scanned += max(1, len(tag))
@@ -84,10 +86,14 @@ func (m *markup) leaks() bool { return !m.spoken && (m.tags > 1 || m.invoked) }
 func tagAt(text []byte) (tag []byte, mayGrow bool) {
 	text = text[:min(len(text), maxTagBytes)]
 	bars := bytes.TrimPrefix(text[1:], []byte("/"))
-	name := bytes.TrimLeft(bars, "|｜")
+	name := bytes.TrimLeft(bars, "|｜ ") // some hosts put spaces between special tokens
 	switch {
 	case len(bars) > 0 && len(name) == len(bars):
 		return nil, false
+	case bytes.HasPrefix(text, []byte(endToken)):
+		return text[:len(endToken)], false
+	case len(text) < len(endToken) && bytes.HasPrefix([]byte(endToken), text):
+		return nil, true
 	case !bytes.HasPrefix(name, []byte(markupName)):
 		return nil, len(text) < maxTagBytes && bytes.HasPrefix([]byte(markupName), name)
 	}
@@ -118,7 +124,7 @@ func (q *quoting) at(text []byte, offset int) bool {
 	return q.fence.Open() || q.ticks%2 == 1 || bytes.HasPrefix(line, []byte(">")) || bytes.HasPrefix(line, []byte("    "))
 }
 
-const markupTag = `(?:[|｜]|\\u[fF]{2}5[cC])+` + markupName
+const markupTag = `(?:[|｜]|\\u[fF]{2}5[cC]| )+` + markupName
 
 var (
 	openingTag = regexp.MustCompile(`<` + markupTag)

@@ -95,9 +95,9 @@ func (t *Target) locate(below string, isAnthropic bool) *url.URL {
 	if t.elsewhere {
 		below = path.Clean("/" + below) // only the home may be known to forgive a doubled slash
 	}
-	// DeepSeek's places for its beta and for Messages are no other host's.
-	if rest, found := strings.CutPrefix(below, "/beta/"); found && t.elsewhere && t.Provider.MessagesRoot == "" {
-		below = "/v1/" + rest
+	// The home's own places, such as DeepSeek's for its beta and for Messages, are no other host's.
+	if prefix := homePrefix.FindString(below); prefix != "" && t.elsewhere && t.Provider.MessagesRoot == "" {
+		below = "/v1/" + below[len(prefix):]
 	}
 	if rest, found := strings.CutPrefix(below, "/anthropic/v1/"); found && t.elsewhere && (t.Provider.MessagesRoot == "" || t.messagesPrefix != "") {
 		below = "/v1/" + rest
@@ -111,7 +111,10 @@ func (t *Target) locate(below string, isAnthropic bool) *url.URL {
 	return join(t.base, below)
 }
 
-var version = regexp.MustCompile(`^v\d+$`)
+var (
+	version    = regexp.MustCompile(`^v\d+$`)
+	homePrefix = regexp.MustCompile(`^/beta/|^/.+/v\d+/`)
+)
 
 // join puts an escaped path below a base. Users write a version or "/anthropic" in the upstream, in
 // the client's base URL or in both, and mean it once.

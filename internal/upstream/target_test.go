@@ -39,6 +39,7 @@ func TestPathsAreJoinedAsMeant(t *testing.T) {
 		{upstream.Options{URL: "https://host.example/api/v3"}, "/v1/chat/completions", "/api/v3/chat/completions"},
 		{upstream.Options{URL: "https://host.example/team"}, "/v1/responses", "/team/v1/responses"},
 		{upstream.Options{URL: "https://host.example/a%2Fb"}, "/files/c%2Fd", "/a%2Fb/files/c%2Fd"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/paas/v4/chat/completions", "/v1/chat/completions"},
 		{upstream.Options{URL: "http://localhost:8000", Provider: "vllm"}, "/chat/completions", "/v1/chat/completions"},
 		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/anthropic/v1/messages?key=k&beta=true", "/v1/messages?beta=true"},
 	} {
