@@ -84,7 +84,7 @@ func Run(parent context.Context, spec Spec, sink Sink) Result {
 		case <-ctx.Done():
 		}
 	}
-	if response, err := spec.Call.Do(ctx); err != nil {
+	if response, err := spec.Call.Do(ctx); err != nil { //nolint:bodyclose // read closes it, or hands it over
 		r.step(func(time.Time) { r.fail(receipt.FailureConnect, upstream.Cause(err)) })
 	} else {
 		r.read(response)

@@ -276,8 +276,8 @@ func (r *rig) ask(body string, header ...string) answer {
 }
 
 // open makes a call, and returns once its headers have come.
-func (r *rig) open(body string, header ...string) *reply {
-	return r.do(r.newRequest(http.MethodPost, r.url+r.path, strings.NewReader(body), header...))
+func (r *rig) open(body string) *reply {
+	return r.do(r.newRequest(http.MethodPost, r.url+r.path, strings.NewReader(body)))
 }
 
 // begin makes a call in the background. It can be waited for, or left.

@@ -150,7 +150,8 @@ func (l *Ladder) afterCut(result *attempt.Result, shown reply.Shown) Move {
 	at.Looped = at.Looped || !trip.IsFinished()
 	l.author.cut = newCut(result, shown)
 	// A call that is out cannot be taken back, and no retry may be joined to data.
-	canSplice := result.CallsOut == guard.NoCall && !(shown.Any && (l.plan.EndsInError || result.Snapshots))
+	dataIsOut := shown.Any && (l.plan.EndsInError || result.Snapshots)
+	canSplice := result.CallsOut == guard.NoCall && !dataIsOut
 	switch {
 	case (canSplice || !l.plan.Stream) && l.retry():
 		return Retry
