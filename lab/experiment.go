@@ -40,13 +40,15 @@ func (e *experiment) runArm(ctx context.Context, a arm, prompts []prompt) ([]res
 	}
 	fmt.Fprintf(os.Stderr, "%s: %d prompts\n", a.name, len(prompts))
 	var results []result
-	for len(results) < len(prompts) {
-		p, transport := prompts[len(results)], &recorder{dir: e.cache, pace: pace}
+	for i, p := range prompts {
+		transport := &recorder{dir: e.cache, pace: pace}
 		e.tap.Use(transport)
 		client, err := e.ask(ctx, origin, p)
 		exchanges := e.tap.Take()
 		if errors.Is(transport.failure, errTooShort) {
-			continue // it is gone now, so the server is asked
+			// It is gone now, so the server is asked. That takes a fresh proxy: this one remembers the failure.
+			rest, err := e.runArm(ctx, a, prompts[i:])
+			return append(results, rest...), err
 		}
 		if err = errors.Join(err, transport.failure); err != nil {
 			return nil, fmt.Errorf("%q: %w", p.Text, err)
