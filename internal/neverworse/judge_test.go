@@ -89,7 +89,7 @@ func (h *hearing) delivered() *take {
 	}
 	for _, t := range slices.Backward(h.takes) {
 		// A response that was withheld may be given after all, if nothing better came. So may a body that never streamed.
-		if t.trouble.isFinished() || t == h.last() && (t.trouble.isModelsWord() || t.trouble == loops && !t.request.Stream) {
+		if t.trouble.isFinished() && (t == h.last() || t.place != inCall) || t == h.last() && (t.trouble.isModelsWord() || t.trouble == loops && !t.request.Stream) {
 			return t
 		}
 	}

@@ -169,6 +169,10 @@ func (j *Joiner) leadIn(isAll bool) (text []byte, ok bool) {
 	goesOn, known := resumes != nil, true
 	if goesOn {
 		code = resumes.fence
+		// What it goes on from may lack the loop's first copy, in which the sound text ends.
+		if bytes.Contains(resumes.trailing, []byte("\n")) && !bytes.HasSuffix(j.sound, []byte("\n")) {
+			r.link = []byte("\n")
+		}
 	} else if code.Open() {
 		goesOn, known = goesOnInCode(text, isAll)
 	}

@@ -125,3 +125,14 @@ func TestAnAnswerThatIsCutAnywhereAndSaidAgainLosesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAFenceThatARetryOpensStartsItsLine(t *testing.T) {
+	const opening = "The pool has twenty connections.\n\n"
+	c := looped(opening)
+	retry := opening + "```sh\nls\n"
+	c.retry(retry, len(retry))
+	c.Cut(splice.Cut{Text: []byte(retry), Sent: len(retry), Healthy: len(retry), FirstCopy: len(retry), MidWay: true})
+	if !fence.At(c.Sound()).Open() {
+		t.Errorf("the model is to go on from %q, where no code is open", c.Sound())
+	}
+}
