@@ -109,6 +109,8 @@ func (r *run) admits(event *dialect.Event, now time.Time) bool {
 	switch {
 	case !r.clock.endedAt.IsZero():
 		return isRelayed
+	case event.Kind == dialect.End && r.spec.Form == Spliced && event.Stop == 0 && r.diedInCall():
+		r.fail(receipt.FailureUnfinished, "the upstream ended its stream early")
 	case event.Kind == dialect.End:
 		r.clock.endedAt = now
 	case event.Kind == dialect.Failure && r.spec.Form == Spliced && r.guard.HasStopped():
@@ -130,6 +132,12 @@ func (r *run) admits(event *dialect.Event, now time.Time) bool {
 		r.fail(receipt.FailureUnfinished, "the upstream sent an unreadable event")
 	}
 	return r.result.Kind == 0
+}
+
+// diedInCall is for a gateway that covers a dead host with a last event. Earlier calls must not go out then.
+func (r *run) diedInCall() bool {
+	summary := r.guard.Summary()
+	return summary.Stop == 0 && summary.BrokenCall
 }
 
 // feedRest takes what follows the last blank line: a last event without one, or half an event.

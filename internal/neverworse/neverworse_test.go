@@ -47,6 +47,17 @@ func TestNeverWorse(t *testing.T) {
 	}
 }
 
+// These lie beyond the default run: a restored answer, a retry's own fence, and a gateway's end for a dead host.
+func TestRareScenarios(t *testing.T) {
+	for _, seed := range []uint64{61696, 64526, 71707, 76026} {
+		synctest.Test(t, func(t *testing.T) {
+			if report := run(t, newScenario(seed)); report != "" {
+				t.Error(report)
+			}
+		})
+	}
+}
+
 // run returns the report on a scenario that breaks a promise.
 func run(t *testing.T, s *scenario) string {
 	upstream, log := newHost(s), &ledger{}
