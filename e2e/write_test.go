@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,8 +28,8 @@ func TestLoopingWriteIsDoneAgain(t *testing.T) {
 	const heldWhole = 3 * time.Second
 	page := strings.Join(strings.Fields(mock.Prose(mock.English, 1, 3000)), " ")
 	forEach(t, agents, func(t *testing.T, c client) {
-		var script func(mock.Request) mock.Reply
-		s := newScene(t, func(r mock.Request) mock.Reply { return script(r) })
+		var script atomic.Pointer[func(mock.Request) mock.Reply] // it names files in the scene's home
+		s := newScene(t, func(r mock.Request) mock.Reply { return (*script.Load())(r) })
 		wire := s.tapped()
 		cut, good := filepath.Join(s.home, "project/cut.md"), filepath.Join(s.home, "project/good.md")
 		asksAgain, wait := c.name != claudeCode.name, heldWhole
@@ -38,9 +39,9 @@ func TestLoopingWriteIsDoneAgain(t *testing.T) {
 		looping := mock.Script(mock.Think(plan), c.write.begin(cut, page), mock.Do(func() { wire.await(`cut\.md`, wait) }),
 			mock.Args(strings.Repeat(refrain, 5000)+c.write.closing))
 		looping.DeltaChars = 200
-		script = mock.Sequence(looping,
+		script.Store(new(mock.Sequence(looping,
 			mock.Script(mock.Think("Once more."), c.write.begin(good, page+c.write.closing), c.shell.call(logged("check"))),
-			answers)
+			answers)))
 		wantAnswer(t, c.talk(s.user, task))
 
 		if written, err := os.ReadFile(good); strings.TrimSpace(string(written)) != page {

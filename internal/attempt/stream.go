@@ -24,6 +24,7 @@ func (r *run) readStream(response *Response, body io.Reader) {
 	take := func(now time.Time) {
 		r.clock.quietSince = now
 		frame, obstacle := r.feedFrames(framer, now)
+		r.event.Forget()
 		if obstacle == "" {
 			obstacle = r.affordStream(len(framer.Rest()), now)
 		}

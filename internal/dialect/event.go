@@ -127,6 +127,12 @@ func (e *Event) Clone() *Event {
 	return &clone
 }
 
+// Forget lets go of the frame, which may lie in the large buffer of a burst.
+func (e *Event) Forget() {
+	clear(e.Deltas[:cap(e.Deltas)])
+	e.Raw, e.Varied = nil, nil
+}
+
 // IsLike reports whether two events differ in nothing but their bytes and their sequence number.
 func (e *Event) IsLike(other *Event) bool {
 	return e.Block == other.Block && e.Kind == other.Kind && e.Stop == other.Stop && e.Step == other.Step &&

@@ -39,7 +39,8 @@ const maxWaiting = 32 << 10
 
 func (w *wire) writeTo(client *Client) {
 	_, _ = client.Write(w.out.Bytes()) // the client keeps its error for FlushError
-	if w.out.Reset(); w.out.Cap() > 4*maxWaiting {
+	const idleBytes = 4 << 10 // an open stream keeps no more after a burst
+	if w.out.Reset(); w.out.Cap() > idleBytes {
 		w.out = bytes.Buffer{}
 	}
 }
