@@ -80,7 +80,11 @@ func (s *stream) Flush(now, holdingSince time.Time) error {
 	if !s.client.committed() || !w.active && w.out.Len() == 0 {
 		return nil
 	}
-	if w.writeTo(s.client); w.active {
+	inBurst := w.out.Len() > maxWaiting*7/8 // the read was full, so more is waiting
+	if w.writeTo(s.client); !inBurst {
+		w.rest()
+	}
+	if w.active {
 		s.lastEvent, w.active = now, false
 	}
 	return s.client.FlushError()

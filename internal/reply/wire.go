@@ -39,8 +39,13 @@ const maxWaiting = 32 << 10
 
 func (w *wire) writeTo(client *Client) {
 	_, _ = client.Write(w.out.Bytes()) // the client keeps its error for FlushError
-	const idleBytes = 4 << 10 // an open stream keeps no more after a burst
-	if w.out.Reset(); w.out.Cap() > idleBytes {
+	w.out.Reset()
+}
+
+// rest lets go of a burst's buffer, so that an open stream keeps little.
+func (w *wire) rest() {
+	const idleBytes = 4 << 10
+	if w.out.Cap() > idleBytes {
 		w.out = bytes.Buffer{}
 	}
 }
