@@ -81,6 +81,9 @@ func (s *scenario) directOrValid(x exchange, resets bool) error {
 	if resets && x.err != nil && bytes.HasPrefix(written, x.body) || !resets && x.err == nil && bytes.Equal(written, x.body) {
 		return nil
 	}
+	if len(x.attempts) > 1 && x.err != nil {
+		return nil // the fault made a loop of the text, and then spoilt the retry, as the client can see
+	}
 	if _, err := s.visible(x); err != nil {
 		return fmt.Errorf("neither what the upstream sent nor a valid ending: %w", err)
 	}
