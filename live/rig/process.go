@@ -61,10 +61,12 @@ func (p *Process) start(ctx context.Context, readyPath string, env []string, arg
 	p.exited = make(chan struct{})
 	cmd := p.command(ctx, env, argv...)
 	cmd.Stdout, cmd.Stderr = log, log
-	var exit error
+	exit := cmd.Start()
 	go func() {
 		defer close(p.exited)
-		exit = cmd.Run()
+		if exit == nil {
+			exit = cmd.Wait()
+		}
 	}()
 	if p.await(func() bool { _, err := p.Get(readyPath); return err == nil }) {
 		return nil
