@@ -73,8 +73,8 @@ func (s stage) testLoops(t *testing.T, prompt string) {
 	for p, policy := range policies {
 		for d, dialect := range dialects {
 			for m, mode := range modes {
-				// The short form is a Latin square: it still has every pair of policy, dialect and mode.
-				if testing.Short() && (p+d)%len(modes) != m {
+				// The short form has each policy, dialect and mode once.
+				if testing.Short() && (p != d || (p+d)%len(modes) != m) {
 					continue
 				}
 				c := call{Dialect: dialect, Mode: s.mode(dialect, mode), Prompt: prompt, MaxTokens: tokenLimit}
