@@ -3,7 +3,6 @@ package attempt
 import (
 	"bytes"
 	"compress/gzip"
-	"fmt"
 	"io"
 	"net/http"
 	"regexp"
@@ -80,7 +79,7 @@ func (r *run) readRefusal(response *Response) {
 			r.doubt(receipt.NonStreaming)
 			return
 		}
-		r.result.Failure = &receipt.Failure{Kind: receipt.FailureStatus, Status: response.Status, Cause: fmt.Sprintf("HTTP %d", response.Status)}
+		r.result.Failure = receipt.StatusFailure(response.Status)
 		r.result.BlamesTemplate = namesTemplate.Match(opening)
 		r.handOver(Refused, response, io.MultiReader(bytes.NewReader(opening), response.Body))
 	})

@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"sync"
+
 	"loopproxy/internal/body"
 	"loopproxy/internal/config"
 	"loopproxy/internal/detect"
@@ -28,9 +30,10 @@ func newReaders(cacheBytes int64) readers {
 // again from the kept body each time.
 type conversation struct {
 	readers
-	dialect *dialect.Dialect
-	kept    *body.Kept
-	options sanitize.Options
+	dialect  *dialect.Dialect
+	kept     *body.Kept
+	options  sanitize.Options
+	language func() marker.Language
 
 	// first and its review serve until the first attempt is sent.
 	first  *dialect.Request
@@ -43,6 +46,7 @@ func newConversation(readers readers, request *dialect.Request, kept *body.Kept,
 		Scrub: mode == config.ModeEnforce && r.Sanitize.Enabled, HonourOff: r.AllowOverride,
 		Signed: r.Target.Provider.Verifies(request.Model), Detect: [3]detect.Options{settings, settings, settings},
 	}}
+	c.language = sync.OnceValue(func() marker.Language { return read(c, recovery.LanguageOf) })
 	c.review = c.sanitizer.Review(request, c.options)
 	return c
 }
@@ -87,7 +91,7 @@ func (c *conversation) prompt() []byte {
 }
 
 // Language implements recovery.Conversation.
-func (c *conversation) Language() marker.Language { return read(c, recovery.LanguageOf) }
+func (c *conversation) Language() marker.Language { return c.language() }
 
 // Links implements recovery.Conversation.
 func (c *conversation) Links() []string { return read(c, recovery.LinksOf) }

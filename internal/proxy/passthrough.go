@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -62,7 +61,7 @@ func (c *call) pass(target *upstream.Target, setBody func(out *http.Request), an
 			response.Header.Del("Alt-Svc")
 			if status := response.StatusCode; status >= http.StatusBadRequest && c.record.Dialect != "" {
 				c.record.Outcome = receipt.Failed
-				c.record.Failure = &receipt.Failure{Kind: receipt.FailureStatus, Status: status, Cause: fmt.Sprintf("HTTP %d", status)}
+				c.record.Failure = receipt.StatusFailure(status)
 			}
 			return nil
 		},

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"strconv"
 	"time"
 
 	"loopproxy/internal/detect"
@@ -79,6 +80,11 @@ type Failure struct {
 	Status int
 	// Cause may be published: it has no URL, and nothing that the upstream or the client wrote.
 	Cause string
+}
+
+// StatusFailure returns the failure that an error status is.
+func StatusFailure(status int) *Failure {
+	return &Failure{Kind: FailureStatus, Status: status, Cause: "HTTP " + strconv.Itoa(status)}
 }
 
 // How a hold ends.
