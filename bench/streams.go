@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -114,7 +115,8 @@ func paced(c traffic.Case, window time.Duration) sampler {
 		if err != nil {
 			return nil, err
 		}
-		values := []float64{cpu / float64(len(delays)) / 1e3, median(delays) / 1e3}
+		slices.Sort(delays)
+		values := []float64{cpu / float64(len(delays)) / 1e3, median(delays) / 1e3, delays[len(delays)*99/100] / 1e3}
 		return values, s.finishMany(calls, func(i int) int { return before(i) + timed })
 	}
 }

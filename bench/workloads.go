@@ -34,7 +34,7 @@ const (
 )
 
 var (
-	pacedFigures   = []string{"CPU per event, µs", "median delay, µs"}
+	pacedFigures   = []string{"CPU per event, µs", "median delay, µs", "99th percentile of delay, µs"}
 	rateFigures    = []string{"million events/s", "CPU per event, ns"}
 	memoryFigures  = []string{"memory per stream, KiB"}
 	historyFigures = []string{"first event on later turns, ms", "first event when first seen, ms"}
