@@ -35,6 +35,7 @@ func serve(sources config.Sources) error {
 	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
 	signal.Notify(reload, syscall.SIGHUP)
 	signal.Ignore(syscall.SIGPIPE) // streams must outlive whatever reads the log
+	server.RelaxTimers()
 
 	proxy, err := server.Start(server.Options{Sources: sources, Log: os.Stderr, Version: buildVersion()})
 	if err != nil {
