@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"bytes"
 	"hash/crc32"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -39,6 +41,8 @@ type Summary struct {
 	Role    Role
 
 	tokens, reasoningTokens int
+	// nextSize is that of the item which last followed this one. It is only a guess, and may change.
+	nextSize atomic.Int64
 }
 
 // Part is a JSON string in an item.
@@ -61,6 +65,8 @@ type Call struct {
 type Result struct {
 	rawjson.Span
 	ID uint32
+	// Spaces counts those in its text. Results that differ only in their numbers have as many.
+	Spaces uint32
 }
 
 // maxParts bounds each list of one item. Later ones are left as they are.
@@ -122,14 +128,19 @@ func (s *Summarizer) AddCall(id, name, arguments rawjson.Value) {
 
 // AddResult takes what a tool gave.
 func (s *Summarizer) AddResult(id, content rawjson.Value) {
+	result := Result{Span: s.span(content), ID: crc32.ChecksumIEEE(id)}
+	add := func(text rawjson.Value) {
+		s.tokens += tokens.InJSON(text)
+		result.Spaces += uint32(bytes.Count(text, []byte{' '}))
+	}
 	if content.IsString() {
-		s.tokens += tokens.InJSON(content)
+		add(content)
 	}
 	for block := range content.Elements() {
-		s.tokens += tokens.InJSON(block.Get("text"))
+		add(block.Get("text"))
 	}
 	if len(s.Results) < maxParts {
-		s.Results = append(s.Results, Result{s.span(content), crc32.ChecksumIEEE(id)})
+		s.Results = append(s.Results, result)
 	}
 }
 

@@ -45,19 +45,21 @@ func NewParser(cacheBytes int64) *Parser {
 func (p *Parser) Parse(dialect *Dialect, body []byte) (*Request, error) {
 	r, historyKey := &Request{Dialect: dialect, body: body}, dialect.History.Key()
 	object := rawjson.Trim(body)
-	wellFormed := object.IsObject() && object.Walk(func(key, value rawjson.Value) bool {
+	takeField := func(key rawjson.Value, rest []byte) (value rawjson.Value) {
 		name := key.Text()
 		// Parsers disagree on which of two equal keys counts.
-		if name == historyKey && r.Get(name) != nil || len(r.members) == maxFields {
-			return false
+		if name == historyKey && r.Get(name) != nil || len(r.members) == maxFields || !key.Valid() {
+			return nil
+		}
+		if name == historyKey && rawjson.Value(rest).IsArray() {
+			value = p.readItems(r, rest)
+		} else if value = rawjson.Leading(rest); !value.Valid() {
+			return nil
 		}
 		r.members = append(r.members, field{name, rawjson.Span{Start: r.body.SpanOf(key).Start, End: r.body.SpanOf(value).End}, value})
-		if name == historyKey && value.IsArray() {
-			return p.readItems(r, value)
-		}
-		return key.Valid() && value.Valid()
-	})
-	if !wellFormed {
+		return value
+	}
+	if !object.IsObject() || len(rawjson.Split(object, takeField)) != len(object) {
 		return nil, ErrNotJSON
 	}
 	if prompt := r.Get(historyKey); prompt.IsString() {
@@ -69,29 +71,50 @@ func (p *Parser) Parse(dialect *Dialect, body []byte) (*Request, error) {
 	return r, nil
 }
 
-// readItems reports whether the history can be split into items. A fault inside one is left for the
-// upstream to find: looking for it would cost more than all the rest.
-func (p *Parser) readItems(r *Request, array rawjson.Value) bool {
+// readItems returns the history with which text begins, or nil if it cannot be split into items. A fault
+// inside one is left for the upstream to find: looking for it would cost more than all the rest.
+func (p *Parser) readItems(r *Request, text []byte) rawjson.Value {
 	seed := p.seed ^ xxh3.HashString(r.Dialect.Name)
 	var unseen []int
-	wellFormed := array.Walk(func(_, raw rawjson.Value) bool {
-		digest := xxh3.Hash128Seed(raw, seed)
-		summary, seen := p.summaries.GetIfPresent(digest)
-		if !seen {
-			summary, unseen = &Summary{Digest: digest}, append(unseen, len(r.Items))
+	previous := &Summary{}
+	array := rawjson.Split(text, func(_ rawjson.Value, rest []byte) rawjson.Value {
+		if len(r.Items) == maxItems {
+			return nil
 		}
-		r.Items = append(r.Items, Item{raw, summary})
-		return len(r.Items) <= maxItems
+		// Hashing is several times as fast as finding an item's end, so the size that came here before is tried first.
+		item, seen := Item{Raw: rest[:min(len(rest), int(previous.nextSize.Load()))]}, false
+		if item.Raw.IsObject() {
+			item, seen = p.recall(item.Raw, seed)
+		}
+		if !seen {
+			item, seen = p.recall(rawjson.Leading(rest), seed)
+			previous.nextSize.Store(int64(len(item.Raw)))
+		}
+		if !seen {
+			unseen = append(unseen, len(r.Items))
+		}
+		r.Items, previous = append(r.Items, item), item.Summary
+		return item.Raw
 	})
-	if !wellFormed {
-		return false
+	if array == nil {
+		return nil
 	}
 	ForEach(len(unseen), func(i int) {
 		item := r.Items[unseen[i]]
 		r.Dialect.History.Summarize(item.Raw, &Summarizer{item.Raw, item.Summary})
 		p.summaries.Set(item.Digest, item.Summary)
 	})
-	return true
+	return array
+}
+
+// recall returns an item with its summary, which is yet to be filled in unless it has been seen.
+func (p *Parser) recall(raw rawjson.Value, seed uint64) (_ Item, seen bool) {
+	digest := xxh3.Hash128Seed(raw, seed)
+	summary, seen := p.summaries.GetIfPresent(digest)
+	if !seen {
+		summary = &Summary{Digest: digest}
+	}
+	return Item{raw, summary}, seen
 }
 
 // ForEach does the work for n unseen items: on all cores if there are many, as

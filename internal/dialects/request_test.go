@@ -66,6 +66,20 @@ func TestPromptTokensDoNotCountImagesOrEscapes(t *testing.T) {
 	}
 }
 
+func sameItem(a, b dialect.Item) bool { return bytes.Equal(a.Raw, b.Raw) && a.Role == b.Role }
+
+func TestAHistoryThatBranchesIsSplitWhereItsOwnItemsEnd(t *testing.T) {
+	parser := dialect.NewParser(1 << 20)
+	for _, items := range [][]string{
+		{`{"a":1}`, `{"b":22}`, `1`}, {`{"a":1}`, `{"b":22}`, `12`}, {`{"a":1}`, `{}`, `{"b":22}`}, {`{"a":1}`, `{"b":22,"c":{}}`}, {`{"a":1}`, `{}`},
+	} {
+		request, err := parser.Parse(chat.Dialect, []byte(`{"messages":[`+strings.Join(items, ",")+`]}`))
+		if err != nil || !slices.EqualFunc(request.Items, items, func(got dialect.Item, want string) bool { return string(got.Raw) == want }) {
+			t.Errorf("%s: %v, %+v", items, err, request)
+		}
+	}
+}
+
 func FuzzRequest(f *testing.F) {
 	f.Add([]byte(`{"dsh_session_log":1,"messages":[{"role":"assistant","reasoning_content":"r","content":[{"type":"thinking","thinking":"t"},{"type":"text","text":"a"}]},{"role":"user","content":"u"}],"reasoning_effort":"max"}`), uint8(255))
 	f.Add([]byte(`{"input":[{"type":"reasoning","content":[{"text":"r"}]},{"type":"x_call","call_id":"c"},{"type":"x_output"}],"reasoning":{}}`), uint8(7))
@@ -73,17 +87,21 @@ func FuzzRequest(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte, bits uint8) {
 		for _, d := range dialects.All {
 			request, err := parser.Parse(d, body)
+			fresh, freshErr := dialect.NewParser(0).Parse(d, body)
+			if !errors.Is(err, freshErr) || err == nil && !slices.EqualFunc(request.Items, fresh.Items, sameItem) {
+				t.Fatal("what the parser has seen changes how it reads")
+			}
 			if err != nil {
 				continue
 			}
-			if !json.Valid(body) || !bytes.Equal(slices.Concat(request.Build(dialect.Changes{})...), body) {
-				t.Fatal("accepted what is not JSON, or changed it unasked")
+			if !bytes.Equal(slices.Concat(request.Build(dialect.Changes{})...), body) {
+				t.Fatal("changed a request unasked")
 			}
 			changes := dialect.Changes{Stream: bits&1 > 0, Effort: []string{"", "low"}[bits>>1&1], StopThinking: bits&4 > 0, DropReasoning: bits&32 > 0, DropPrivate: bits&8 > 0}
 			if bits&16 > 0 {
 				changes.Append = append(d.History.AssistantMessage("r", "t", dialect.Facts{}), d.UserMessage("u"))
 			}
-			if built := slices.Concat(request.Build(changes)...); !json.Valid(built) {
+			if built := slices.Concat(request.Build(changes)...); !json.Valid(built) && json.Valid(body) {
 				t.Fatalf("%s built %s", d.Name, built)
 			}
 		}

@@ -105,28 +105,53 @@ func (v Value) Elements() iter.Seq[Value] {
 // reports whether it reached the end and all between the children was well
 // formed. The children themselves are not validated.
 func (v Value) Walk(visit func(key, value Value) bool) bool {
-	closer := byte(']')
+	whole := Split(v, func(key Value, rest []byte) Value {
+		if value := Leading(rest); len(value) > 0 && visit(key, value) {
+			return value
+		}
+		return nil
+	})
+	return whole != nil && len(whole) == len(v)
+}
+
+// Split is Walk for a caller that has its own way to find where a child ends. Given the text from
+// the child on, take returns the child, or nil to stop. Split returns the object or array with which
+// text begins, or nil if it did not reach its end.
+func Split(text []byte, take func(key Value, rest []byte) Value) Value {
+	v, closer := Value(text), byte(']')
 	if v.IsObject() {
 		closer = '}'
 	}
 	at := skipSpace(v, 1)
 	for more := !v.has(at, closer); more; {
-		var key, value Value
+		var key Value
+		if at >= len(v) {
+			return nil
+		}
 		if closer == '}' {
-			if key, at = v.child(at); !key.IsString() || !v.has(at, ':') {
-				return false
+			key = Leading(v[at:])
+			if at = skipSpace(v, at+len(key)); !key.IsString() || !v.has(at, ':') {
+				return nil
 			}
 			at = skipSpace(v, at+1)
 		}
-		if value, at = v.child(at); len(value) == 0 || !visit(key, value) {
-			return false
+		value := take(key, v[at:])
+		if len(value) == 0 {
+			return nil
 		}
+		at = skipSpace(v, at+len(value))
 		if more = v.has(at, ','); more {
 			at = skipSpace(v, at+1)
 		}
 	}
-	return v.has(at, closer) && at == len(v)-1
+	if !v.has(at, closer) {
+		return nil
+	}
+	return v[:at+1]
 }
+
+// Leading returns the value with which text begins. It is empty if there is none.
+func Leading(text []byte) Value { return text[:max(0, end(text, 0))] }
 
 // SpanOf returns where in v a value found in it lies.
 func (v Value) SpanOf(part []byte) Span {
@@ -141,14 +166,6 @@ func (v Value) At(span Span) Value { return v[span.Start:span.End] }
 func Trim(text []byte) Value { return bytes.Trim(text, " \t\r\n") }
 
 func (v Value) has(at int, c byte) bool { return at < len(v) && v[at] == c }
-
-func (v Value) child(at int) (child Value, next int) {
-	stop := end(v, at)
-	if stop < 0 {
-		return nil, len(v)
-	}
-	return v[at:stop], skipSpace(v, stop)
-}
 
 func skipSpace(b []byte, at int) int {
 	for at < len(b) && (b[at] == ' ' || b[at] == '\n' || b[at] == '\r' || b[at] == '\t') {

@@ -31,6 +31,9 @@ func New(cacheBytes int64) *Finder {
 // Review judges the turn that a request goes on with. With stopAfter 0 it never stops one.
 func (f *Finder) Review(request *dialect.Request, stopAfter int) Verdict {
 	spans := currentTurn(spansOf(request))
+	if f.endsInNews(spans) {
+		return Verdict{}
+	}
 	var verdict Verdict
 	t := newTurn(stopAfter, len(spans))
 	for _, s := range f.read(spans) {

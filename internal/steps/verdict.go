@@ -12,7 +12,7 @@ import (
 
 // Verdict is what to do about a turn. It holds none of the request's memory.
 type Verdict struct {
-	// Rounds is how often the last step has been taken, the first time included.
+	// Rounds is how often the last step has been taken, the first time included. It may be 0 for a new one.
 	Rounds int
 	// At most one of Nudge and Stop is set.
 	Nudge, Stop bool
