@@ -3,7 +3,6 @@ package dialect
 import (
 	"bytes"
 	"hash/crc32"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -41,8 +40,6 @@ type Summary struct {
 	Role    Role
 
 	tokens, reasoningTokens int
-	// nextSize is that of the item which last followed this one. It is only a guess, and may change.
-	nextSize atomic.Int64
 }
 
 // Part is a JSON string in an item.

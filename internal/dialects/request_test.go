@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"loopproxy/internal/dialect"
 	"loopproxy/internal/dialect/chat"
 	"loopproxy/internal/dialect/messages"
@@ -66,18 +68,22 @@ func TestPromptTokensDoNotCountImagesOrEscapes(t *testing.T) {
 	}
 }
 
-func sameItem(a, b dialect.Item) bool { return bytes.Equal(a.Raw, b.Raw) && a.Role == b.Role }
-
-func TestAHistoryThatBranchesIsSplitWhereItsOwnItemsEnd(t *testing.T) {
-	parser := dialect.NewParser(1 << 20)
-	for _, items := range [][]string{
-		{`{"a":1}`, `{"b":22}`, `1`}, {`{"a":1}`, `{"b":22}`, `12`}, {`{"a":1}`, `{}`, `{"b":22}`}, {`{"a":1}`, `{"b":22,"c":{}}`}, {`{"a":1}`, `{}`},
-	} {
-		request, err := parser.Parse(chat.Dialect, []byte(`{"messages":[`+strings.Join(items, ",")+`]}`))
-		if err != nil || !slices.EqualFunc(request.Items, items, func(got dialect.Item, want string) bool { return string(got.Raw) == want }) {
-			t.Errorf("%s: %v, %+v", items, err, request)
+func TestAHistoryThatGrowsAndBranchesIsSplitWhereItsOwnItemsEnd(t *testing.T) {
+	long := `{"role":"assistant","content":"` + strings.Repeat("a", 40<<10) + `"}`
+	choices := rapid.SampledFrom([]string{`{"role":"user"}`, `{"role":"tool"}`, `{"role":"user","a":{}}`, `{}`, `1`, `12`, `"}"`, long})
+	rapid.Check(t, func(t *rapid.T) {
+		parser := dialect.NewParser(1 << 20)
+		var items []string
+		for range 6 {
+			items = append(items[:len(items)-rapid.IntRange(0, len(items)).Draw(t, "dropped")], rapid.SliceOfN(choices, 20, 60).Draw(t, "added")...)
+			request, err := parser.Parse(chat.Dialect, []byte(`{"messages":[`+strings.Join(items, ", ")+`]}`))
+			if err != nil || !slices.EqualFunc(request.Items, items, func(got dialect.Item, want string) bool {
+				return string(got.Raw) == want && (got.Role == dialect.User) == strings.Contains(want, "user")
+			}) {
+				t.Fatalf("the items differ, or %v", err)
+			}
 		}
-	}
+	})
 }
 
 func FuzzRequest(f *testing.F) {
@@ -87,10 +93,6 @@ func FuzzRequest(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte, bits uint8) {
 		for _, d := range dialects.All {
 			request, err := parser.Parse(d, body)
-			fresh, freshErr := dialect.NewParser(0).Parse(d, body)
-			if !errors.Is(err, freshErr) || err == nil && !slices.EqualFunc(request.Items, fresh.Items, sameItem) {
-				t.Fatal("what the parser has seen changes how it reads")
-			}
 			if err != nil {
 				continue
 			}
