@@ -20,7 +20,10 @@ func (r *Reader) Facts() Facts { return r.Known }
 
 // Begin resets event, and returns its JSON if that has to be looked at.
 func (r *Reader) Begin(frame []byte, event *Event) rawjson.Value {
-	*event = Event{Raw: frame, Deltas: event.Deltas[:0], Kind: Content}
+	// Here and in Add, a literal would be built aside and copied, which takes longer than matching the pattern.
+	deltas := event.Deltas[:0]
+	*event = Event{}
+	event.Raw, event.Deltas, event.Kind = frame, deltas, Content
 	r.text = r.text[:0]
 	if text, sequence := r.pattern.match(frame); text != nil {
 		like := &r.pattern
@@ -60,7 +63,9 @@ func (r *Reader) Learn(event *Event, text rawjson.Value, other ...rawjson.Value)
 // Add appends a JSON string's text to the event's deltas.
 func (r *Reader) Add(event *Event, channel Channel, text rawjson.Value) {
 	if text.HasText() {
-		event.Deltas = append(event.Deltas, Delta{Text: r.decode(text), Channel: channel})
+		event.Deltas = append(event.Deltas, Delta{})
+		delta := &event.Deltas[len(event.Deltas)-1]
+		delta.Text, delta.Channel = r.decode(text), channel
 	}
 }
 

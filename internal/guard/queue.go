@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"slices"
@@ -26,11 +27,13 @@ func (q *queue) bytes() int {
 func (q *queue) add(event *dialect.Event) {
 	raw, head, tail := event.Raw, 0, 0
 	most := min(len(raw), len(q.last))
-	for head < most && raw[head] == q.last[head] {
-		head++
-	}
-	for head+tail < most && raw[len(raw)-1-tail] == q.last[len(q.last)-1-tail] {
-		tail++
+	for _, step := range [...]int{32, 8, 1} {
+		for head+step <= most && bytes.Equal(raw[head:][:step], q.last[head:][:step]) {
+			head += step
+		}
+		for head+tail+step <= most && bytes.Equal(raw[len(raw)-tail-step:][:step], q.last[len(q.last)-tail-step:][:step]) {
+			tail += step
+		}
 	}
 	for _, n := range [...]int{q.shapeOf(event), event.Sequence, head, tail} {
 		q.data = binary.AppendUvarint(q.data, uint64(n))

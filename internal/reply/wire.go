@@ -35,7 +35,7 @@ func (w *wire) openEnd(channel dialect.Channel, text []byte) []byte {
 }
 
 // maxWaiting is how much is gathered before it is written, so that a long hold is not copied whole.
-const maxWaiting = 32 << 10
+const maxWaiting = 64 << 10
 
 func (w *wire) writeTo(client *Client) {
 	_, _ = client.Write(w.out.Bytes()) // the client keeps its error for FlushError

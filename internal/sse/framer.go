@@ -10,7 +10,7 @@ import (
 
 const (
 	idleSize  = 4 << 10
-	burstSize = 32 << 10
+	burstSize = 64 << 10
 )
 
 // ErrTooLarge reports an event that has outgrown the framer's limit.
