@@ -50,6 +50,7 @@ type Server struct {
 	reloads  chan struct{}
 	started  config.Config
 	address  string
+	ballast  []byte
 	// stopWatching ends the watch on the config file.
 	stopWatching func()
 
@@ -83,7 +84,7 @@ func Start(opts Options) (*Server, error) {
 		Logger: s.log, Version: opts.Version, BaseURL: s.URL, Mode: cfg.Mode, AllowedHosts: cfg.AllowedHosts,
 		Token: os.Getenv(cfg.Status.TokenEnv), TokenVariable: cfg.Status.TokenEnv,
 	})
-	limitMemory(s.log)
+	s.ballast = paceCollector(s.log)
 	own := s.Observer.Handler()
 	s.captures = capture.NewObserver(s.captureSettings, s.log)
 	if s.proxy, err = proxy.New(cfg.Config, proxy.Options{Observers: []receipt.Observer{s.Observer, s.captures}, Own: own}); err != nil {
