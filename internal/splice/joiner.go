@@ -70,7 +70,8 @@ func (j *Joiner) Cut(c Cut) (rest []byte, stub int) {
 			j.sound, j.core, j.merged = j.sound[:boundary(j.sound)], j.core[:boundary(j.core)], j.merged[:boundary(j.merged)]
 		}
 	}
-	j.broken = j.broken || stub > 0 || c.MidWay
+	// A line break that is still waiting would be lost to what follows.
+	j.broken = j.broken || stub > 0 || c.MidWay || !r.ledIn && bytes.Contains(r.waiting, []byte("\n"))
 	return rest, stub
 }
 
