@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"sync"
+	"weak"
 
 	"loopproxy/internal/body"
 	"loopproxy/internal/config"
@@ -38,6 +39,8 @@ type conversation struct {
 	// first and its review serve until the first attempt is sent.
 	first  *dialect.Request
 	review sanitize.Review
+	// reread spares one retry several readings, and keeps no memory from the collector.
+	reread weak.Pointer[dialect.Request]
 }
 
 func newConversation(readers readers, request *dialect.Request, kept *body.Kept, r *route.Route, mode string) *conversation {
@@ -55,11 +58,16 @@ func (c *conversation) request() (*dialect.Request, error) {
 	if c.first != nil {
 		return c.first, nil
 	}
+	if request := c.reread.Value(); request != nil {
+		return request, nil
+	}
 	bytes, err := c.kept.Load()
 	if err != nil {
 		return nil, err
 	}
-	return c.parser.Parse(c.dialect, bytes)
+	request, err := c.parser.Parse(c.dialect, bytes)
+	c.reread = weak.Make(request)
+	return request, err
 }
 
 // build returns the body of an attempt.

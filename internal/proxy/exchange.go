@@ -11,6 +11,7 @@ import (
 	"loopproxy/internal/receipt"
 	"loopproxy/internal/recovery"
 	"loopproxy/internal/reply"
+	"loopproxy/internal/upstream"
 )
 
 // exchange is a guarded model call: its attempts, and the one reply that the client gets.
@@ -50,47 +51,63 @@ func (x *exchange) run() {
 
 // attempt makes one request to an upstream, whose answer goes to the reply.
 func (x *exchange) attempt(try recovery.Try) attempt.Result {
-	p, target := x.plan, x.plan.Route.Target
+	target := x.plan.Route.Target
 	if try.Fallback {
-		target = p.Fallback
+		target = x.plan.Fallback
 	}
-	if try.Changes.StopThinking && !p.Audience.VerifiesSignatures {
+	if try.Changes.StopThinking && !x.plan.Audience.VerifiesSignatures {
 		x.reply.EnsureReasoning(x.marker(true))
 	}
 	x.reply.Resume()
-	spec := attempt.Spec{Dialect: p.Dialect, Form: x.reply.Form(), Guard: p.Guard(target), MaxTokens: p.MaxTokens, Delay: try.Delay,
-		Silence: p.Route.Limits.UpstreamTimeout, EventBytes: int(p.Route.Limits.EventBytes), Memory: &x.shared.memory}
-	if spec.Form == attempt.Assembled && (try.Plain || !target.TrustsStreams()) {
-		spec.Form = attempt.Plain
-	}
-	spec.Guard.Detect.Prompt = sync.OnceValue(x.history.prompt)
-	x.ladder.Adjust(&spec.Guard)
-
-	changes, isRetry := try.Changes, try.Remedy != ""
-	changes.Stream, changes.DropLog, changes.DropPrivate = spec.Form == attempt.Assembled, isRetry, target.IsStranger()
-	payload, err := x.history.build(changes, !try.Untouched)
-	if err != nil {
+	spec := x.specFor(try, target)
+	var err error
+	if spec.Call, err = x.callFor(try, target, spec.Form); err != nil {
 		return attempt.Result{Kind: attempt.Failed, Failure: &receipt.Failure{Kind: receipt.FailureReset, Cause: "the request could not be read back"}}
-	}
-	if spec.Call = target.Call(x.in, payload); changes.Stream {
-		spec.Call.AskForStream()
-	}
-	if len(x.record.Attempts) > 0 || isRetry {
-		spec.Call.AsNewRequest()
-	}
-	if try.Fallback {
-		spec.Call.At(p.Dialect.Endpoint)
-	} else if try.Root != "" {
-		spec.Call.AtRoot(try.Root + p.Dialect.Suffix)
-	}
-	if patience := p.Route.Recovery.FirstEventTimeout; isRetry && patience > 0 {
-		spec.Patience = max(patience, 2*x.slowestStart) // a local model may have to read the whole prompt again
 	}
 	result := attempt.Run(x.in.Context(), spec, x.reply)
 	if x.slowestStart = max(x.slowestStart, result.FirstOutput); result.BlamesStreams() {
 		target.DistrustStreams()
 	}
 	return result
+}
+
+// specFor says how an attempt is read and guarded.
+func (x *exchange) specFor(try recovery.Try, target *upstream.Target) attempt.Spec {
+	p, limits := x.plan, x.plan.Route.Limits
+	spec := attempt.Spec{Dialect: p.Dialect, Form: x.reply.Form(), Guard: p.Guard(target), MaxTokens: p.MaxTokens, Delay: try.Delay,
+		Silence: limits.UpstreamTimeout, EventBytes: int(limits.EventBytes), Memory: &x.shared.memory}
+	if spec.Form == attempt.Assembled && (try.Plain || !target.TrustsStreams()) {
+		spec.Form = attempt.Plain
+	}
+	if patience := p.Route.Recovery.FirstEventTimeout; try.IsRetry() && patience > 0 {
+		spec.Patience = max(patience, 2*x.slowestStart) // a local model may have to read the whole prompt again
+	}
+	spec.Guard.Detect.Prompt = sync.OnceValue(x.history.prompt)
+	x.ladder.Adjust(&spec.Guard)
+	return spec
+}
+
+// callFor says what an attempt sends, and where.
+func (x *exchange) callFor(try recovery.Try, target *upstream.Target, form attempt.Form) (*upstream.Call, error) {
+	changes := try.Changes
+	changes.Stream, changes.DropLog, changes.DropPrivate = form == attempt.Assembled, try.IsRetry(), target.IsStranger()
+	payload, err := x.history.build(changes, !try.Untouched)
+	if err != nil {
+		return nil, err
+	}
+	out := target.Call(x.in, payload)
+	if changes.Stream {
+		out.AskForStream()
+	}
+	if len(x.record.Attempts) > 0 || try.IsRetry() {
+		out.AsNewRequest()
+	}
+	if try.Fallback {
+		out.At(x.plan.Dialect.Endpoint)
+	} else if try.Root != "" {
+		out.AtRoot(try.Root + x.plan.Dialect.Suffix)
+	}
+	return out, nil
 }
 
 // recover decides what follows an attempt, and tells the reader of a cut.

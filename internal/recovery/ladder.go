@@ -54,6 +54,9 @@ type Try struct {
 	Delay time.Duration
 }
 
+// IsRetry reports whether it follows a cut.
+func (t *Try) IsRetry() bool { return t.Remedy != "" }
+
 // Position is how far up its ladder a request has come. It holds no text.
 type Position struct {
 	// Retries counts those that were made, of the Budget.
@@ -188,7 +191,7 @@ func (l *Ladder) afterFailure(result *attempt.Result) Move {
 	status := result.Failure.Status
 	isRefusal := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || result.BlamesTemplate
 	switch wait, asksToWait := retryAfter(result.Response); {
-	case l.try.Remedy == "":
+	case !l.try.IsRetry():
 		if !isRefusal || !l.edited {
 			return PassOn
 		}
