@@ -22,6 +22,8 @@ const (
 // where no file can be written.
 type Store struct {
 	resident, inFiles, packed atomic.Int64
+	// When the budget is full, one body at a time may still come back for each purpose, so that no wait is for ever.
+	toRead, toSend sync.Mutex
 }
 
 // PackedBytes returns the memory that compressed bodies take.
@@ -29,12 +31,13 @@ func (s *Store) PackedBytes() int64 { return s.packed.Load() }
 
 // Keep takes over a body, and the share that it is charged to.
 func (s *Store) Keep(body []byte, share memory.Share) *Kept {
-	return &Kept{store: s, bytes: body, share: share}
+	return &Kept{store: s, bytes: body, length: len(body), share: share}
 }
 
 // Kept is a body that a retry may need.
 type Kept struct {
-	store *Store
+	store  *Store
+	length int
 
 	mu    sync.Mutex
 	share memory.Share
@@ -45,10 +48,15 @@ type Kept struct {
 	// counter has been given size, once the body has its place.
 	counter *atomic.Int64
 	size    int64
+	// lent is what the share has for copies that are in use.
+	lent int
+	// endSending gives back what Unpark took.
+	endSending func()
 }
 
 // Park says that the body has been sent. It may then be moved, off the caller's goroutine.
 func (k *Kept) Park() {
+	k.giveBackSent()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.counter == nil && len(k.bytes) >= MinParkedBytes && !k.count(&k.store.resident, maxResidentBytes) {
@@ -80,10 +88,10 @@ func (k *Kept) move() {
 		k.bytes, k.packed = bytes.Clone(compressor().EncodeAll(k.bytes, nil)), true
 		k.count(&k.store.packed, 0)
 	}
-	k.share.Resize(len(k.bytes))
+	k.share.Resize(len(k.bytes) + k.lent)
 }
 
-// Load returns the body, which must not be changed.
+// Load returns the body, which must not be changed. Borrow or Unpark finds the room for it.
 func (k *Kept) Load() ([]byte, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -98,6 +106,7 @@ func (k *Kept) Load() ([]byte, error) {
 
 // Close lets go of the body.
 func (k *Kept) Close() {
+	k.giveBackSent()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.file != nil {
@@ -106,7 +115,7 @@ func (k *Kept) Close() {
 	if k.bytes, k.file, k.packed = nil, nil, false; k.counter != nil {
 		k.count(k.counter, 0)
 	}
-	k.share.Resize(0)
+	k.share.Resize(k.lent)
 }
 
 // Their options are constants, so neither can fail.

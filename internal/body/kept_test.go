@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -111,4 +113,47 @@ func TestAReadWaitsForMemoryOnlyWhileThatCanHelp(t *testing.T) {
 			share.Resize(0)
 		}
 	})
+}
+
+func TestRetriesTakeTurnsWithinTheBudget(t *testing.T) {
+	for name, dir := range map[string]string{"in files": t.TempDir(), "with no folder": filepath.Join(t.TempDir(), "missing")} {
+		t.Setenv("TMPDIR", dir)
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				const resident, room = 8, 3
+				var budget memory.Budget
+				all := parkMany(t, &budget, &body.Store{})
+				budget.SetLimit((resident+room)*mebibyte + mebibyte/2)
+				var sending atomic.Int64
+				var retries sync.WaitGroup
+				for _, kept := range all[resident+1:] {
+					retries.Go(func() {
+						kept.Unpark()
+						if n := sending.Add(1); n > room+1 {
+							t.Errorf("%d bodies are in memory, with room for %d and one more", n, room)
+						}
+						time.Sleep(time.Minute)
+						sending.Add(-1)
+						kept.Park()
+					})
+				}
+				synctest.Wait()
+				start := time.Now()
+				if all[resident].Borrow()(); time.Since(start) > 0 || sending.Load() != room+1 {
+					t.Errorf("a look at a body waited %s behind %d retries", time.Since(start), sending.Load())
+				}
+				retries.Wait()
+
+				budget.SetLimit(0)
+				for _, kept := range all { // a retry that is never sent must not hold up the next
+					kept.Unpark()
+					kept.Close()
+				}
+				budget.SetLimit(mebibyte)
+				if whole := budget.Share(); !whole.Resize(mebibyte) {
+					t.Error("memory is still charged after all were closed")
+				}
+			})
+		})
+	}
 }

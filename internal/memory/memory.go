@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// Pause is the time between two looks for room.
+const Pause = 10 * time.Millisecond
+
 // Budget counts bytes against a limit. The zero value has room for nothing.
 type Budget struct{ used, limit atomic.Int64 }
 
@@ -29,12 +32,11 @@ func (s *Share) Resize(n int) bool { return s.resize(int64(n), s.budget.limit.Lo
 
 // Await is Resize for a new request, which can wait: in a burst, others soon have sent their bodies.
 func (s *Share) Await(n int, until time.Time) bool {
-	const pause = 10 * time.Millisecond
 	for !s.resize(int64(n), s.budget.ForArrivals()) {
 		if int64(n) > s.budget.ForArrivals() || !time.Now().Before(until) {
 			return false
 		}
-		time.Sleep(pause)
+		time.Sleep(Pause)
 	}
 	return true
 }
