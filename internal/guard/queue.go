@@ -28,7 +28,7 @@ func (q *queue) add(event *dialect.Event) {
 	raw, head, tail := event.Raw, 0, 0
 	most := min(len(raw), len(q.last))
 	for _, step := range [...]int{32, 8, 1} {
-		for head+step <= most && bytes.Equal(raw[head:][:step], q.last[head:][:step]) {
+		for head+tail+step <= most && bytes.Equal(raw[head:][:step], q.last[head:][:step]) {
 			head += step
 		}
 		for head+tail+step <= most && bytes.Equal(raw[len(raw)-tail-step:][:step], q.last[len(q.last)-tail-step:][:step]) {
