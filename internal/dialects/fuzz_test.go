@@ -37,7 +37,8 @@ func fuzzStream(f *testing.F, d *dialect.Dialect) {
 		all := frames(input)
 		checkPattern(t, d, all)
 		checkSplice(t, d, all, cutAt)
-		if _, body := readAll(d, input); !json.Valid([]byte(body)) {
+		// A Responses stream has no body until its last event, and without one an attempt asks for none.
+		if _, body := readAll(d, input); !json.Valid([]byte(body)) && (body != "" || d != responses.Dialect) {
 			t.Fatalf("we assembled %q", body)
 		}
 	})
