@@ -34,9 +34,10 @@ type Target struct {
 	Provider  *provider.Provider
 	Transport http.RoundTripper
 
-	base           *url.URL
-	messagesPrefix string
-	key            string
+	// messagesPrefix goes between messagesBase and the paths of the Messages API.
+	base, messagesBase *url.URL
+	messagesPrefix     string
+	key                string
 	// elsewhere is set if clients have not written their paths for it, and stranger if it may not learn who they are.
 	elsewhere, stranger bool
 	plainUntil          atomic.Int64 // Unix seconds
@@ -51,11 +52,11 @@ func New(o Options) (*Target, error) {
 	if err != nil || base.Host == "" {
 		return nil, ErrNotURL
 	}
-	t := &Target{Provider: provider.Choose(o.Provider, base), Transport: o.Transport, base: base, key: strings.TrimSpace(o.Key)}
+	t := &Target{Provider: provider.Choose(o.Provider, base), Transport: o.Transport, base: base, messagesBase: base, key: strings.TrimSpace(o.Key)}
 	if o.MessagesPrefix != config.MessagesPrefixAuto {
 		t.messagesPrefix = strings.TrimSuffix(o.MessagesPrefix, "/")
-	} else if t.Provider.Owns(base) && base.Path == "" {
-		t.messagesPrefix = t.Provider.MessagesRoot
+	} else if root := t.Provider.MessagesRoot; root != "" && t.IsProviders() && (base.Path == "" || base.Path == "/v1" || base.Path == beta) {
+		t.messagesBase, t.messagesPrefix = &url.URL{Scheme: base.Scheme, Host: base.Host}, root
 	}
 	if o.Home != nil {
 		t.elsewhere = *base != *o.Home.base
@@ -93,28 +94,42 @@ func (t *Target) TrustsStreams() bool { return time.Now().Unix() >= t.plainUntil
 // locate returns where an escaped path of a client is found.
 func (t *Target) locate(below string, isAnthropic bool) *url.URL {
 	if t.elsewhere {
-		below = path.Clean("/" + below) // only the home may be known to forgive a doubled slash
-	}
-	// The home's own places, such as DeepSeek's for its beta and for Messages, are no other host's.
-	if prefix := homePrefix.FindString(below); prefix != "" && t.elsewhere && t.Provider.MessagesRoot == "" {
-		below = "/v1/" + below[len(prefix):]
-	}
-	if rest, found := strings.CutPrefix(below, "/anthropic/v1/"); found && t.elsewhere && (t.Provider.MessagesRoot == "" || t.messagesPrefix != "") {
-		below = "/v1/" + rest
+		below = t.withoutHome(path.Clean("/" + below)) // only the home may be known to forgive a doubled slash
 	}
 	switch clean := "/" + strings.TrimLeft(below, "/"); {
 	case strings.HasPrefix(clean, "/v1/messages") || strings.HasPrefix(clean, "/v1/files") && isAnthropic:
-		below = t.messagesPrefix + below
+		return join(t.messagesBase, t.messagesPrefix+below)
+	case t.messagesPrefix != "" && strings.HasPrefix(clean, t.messagesPrefix+"/"):
+		return join(t.messagesBase, below)
 	case t.base.Path == "" && (clean == "/chat/completions" || clean == "/responses" || clean == "/models"):
 		below = t.Provider.Root + below
 	}
 	return join(t.base, below)
 }
 
+const beta = "/beta"
+
 var (
-	version    = regexp.MustCompile(`^v\d+$`)
-	homePrefix = regexp.MustCompile(`^/beta/|^/.+/v\d+/`)
+	version = regexp.MustCompile(`^v\d+$`)
+	// The home's part of a path is all that precedes an endpoint, or else ends in a version.
+	endpoint      = regexp.MustCompile(`/(chat/completions|completions|embeddings|responses(/\w+)?)$`)
+	versionedBase = regexp.MustCompile(`^/beta/|^/.+/v\d+/`)
 )
+
+// withoutHome drops the part of a path that was written for the home. No other host knows it, and it may hold a key.
+func (t *Target) withoutHome(below string) string {
+	home := strings.TrimSuffix(versionedBase.FindString(below), "/")
+	if at := endpoint.FindStringIndex(below); at != nil {
+		home = below[:at[0]]
+	}
+	switch root := t.Provider.MessagesRoot; {
+	case home == "", root != "" && (home == beta && t.base.Path == "" || home == root+"/v1" && t.messagesPrefix == ""): // DeepSeek has these too
+		return below
+	case t.base.Path == "" || home == beta || version.MatchString(path.Base(home)):
+		return "/v1" + below[len(home):]
+	}
+	return below[len(home):]
+}
 
 // join puts an escaped path below a base. Users write a version or "/anthropic" in the upstream, in
 // the client's base URL or in both, and mean it once.

@@ -26,7 +26,7 @@ func target(t *testing.T, o upstream.Options) *upstream.Target {
 }
 
 func TestPathsAreJoinedAsMeant(t *testing.T) {
-	home := target(t, upstream.Options{URL: "https://api.deepseek.com"})
+	home, gateway := target(t, upstream.Options{URL: "https://api.deepseek.com"}), target(t, upstream.Options{URL: "https://host.example"})
 	for _, c := range []struct {
 		upstream.Options
 		path, want string
@@ -42,6 +42,20 @@ func TestPathsAreJoinedAsMeant(t *testing.T) {
 		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/paas/v4/chat/completions", "/v1/chat/completions"},
 		{upstream.Options{URL: "http://localhost:8000", Provider: "vllm"}, "/chat/completions", "/v1/chat/completions"},
 		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/anthropic/v1/messages?key=k&beta=true", "/v1/messages?beta=true"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/sk-made-up/chat/completions", "/v1/chat/completions"},
+		{upstream.Options{URL: "http://localhost:8000/v1", Home: home}, "/v1/account/gateway/deepseek/chat/completions", "/v1/chat/completions"},
+		{upstream.Options{URL: "http://localhost:8000/api/v3", Home: home}, "/openai/responses/compact", "/api/v3/responses/compact"},
+		{upstream.Options{URL: "http://localhost:8000/openai", Home: home}, "/deepseek/embeddings", "/openai/embeddings"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/v1/rerank", "/v1/rerank"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/chat", "/api/chat"},
+		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/api/v1/chat/completions", "/v1/chat/completions"},
+		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/api/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/beta/completions", "/beta/completions"},
+		{upstream.Options{URL: "https://api.deepseek.com/anthropic", Home: gateway}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com/v1", Home: gateway}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com/v1"}, "/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com/beta"}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com/beta"}, "/chat/completions", "/beta/chat/completions"},
 	} {
 		if got, _ := target(t, c.Options).Address(httptest.NewRequest(http.MethodPost, c.path, nil)); got.RequestURI() != c.want {
 			t.Errorf("%s with %s: got %s", c.URL, c.path, got.RequestURI())
