@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -70,20 +69,42 @@ func (l Loaded) CheckReplaces(old Loaded) error {
 	if _, named := l.sources["upstream"]; named {
 		return nil
 	}
-	// A glob stands for its models, and the empty name for those that no glob matches.
-	models := []string{""}
-	for _, route := range slices.Concat(old.Routes, l.Routes) {
-		models = append(models, route.Models...)
-	}
-	for _, model := range models {
-		if i := l.RouteFor(model); i >= 0 && l.routeSets(i, "upstream") {
-			continue
-		}
-		if before := old.forModel(model).Upstream; before != l.Upstream {
-			return l.Fault("upstream", fmt.Errorf("requests that went to %s would go to %s; if that is meant, name it in file %s", before, l.Upstream, l.File))
-		}
+	if before := old.upstreamLostIn(l); before != "" {
+		return l.Fault("upstream", fmt.Errorf("requests that went to %s would go to %s; if that is meant, name it in file %s", before, l.Upstream, l.File))
 	}
 	return nil
+}
+
+// upstreamLostIn returns an upstream of l whose requests may go to the top level's in next, or "".
+func (l Loaded) upstreamLostIn(next Loaded) string {
+	if l.Upstream != next.Upstream {
+		return l.Upstream
+	}
+	ahead := map[string]bool{}
+	for _, route := range l.Routes {
+		for _, glob := range route.Models {
+			if route.Config.Upstream != next.Upstream && !next.keepsFromTop(glob, ahead) {
+				return route.Config.Upstream
+			}
+			ahead[glob] = true
+		}
+	}
+	return ""
+}
+
+// keepsFromTop reports whether a route with an upstream of its own takes all that a glob matches,
+// but for what the globs that were ahead of it take.
+func (l Loaded) keepsFromTop(glob string, ahead map[string]bool) bool {
+	for i, route := range l.Routes {
+		for _, other := range route.Models {
+			if hasOwn := l.routeSets(i, "upstream"); hasOwn && covers(other, glob) {
+				return true
+			} else if !hasOwn && !ahead[other] && mayOverlap(other, glob) {
+				return false
+			}
+		}
+	}
+	return false
 }
 
 func (c Config) forModel(model string) Config {

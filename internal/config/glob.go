@@ -28,3 +28,28 @@ func matches(glob, name string) bool {
 	matched, _ := path.Match(foldGlob(glob), name) // Load has validated it
 	return matched || foldModel(glob) == name
 }
+
+const wildcards = `*?[]\`
+
+// covers reports whether a glob is sure to match all that another does.
+func covers(glob, other string) bool {
+	if !strings.ContainsAny(other, wildcards) {
+		return matches(glob, foldModel(other))
+	}
+	// Only a star of the glob can match the other's wildcards, taken as text.
+	return strings.EqualFold(glob, other) || !strings.ContainsAny(glob, `?[\`) && matches(glob, charClass.ReplaceAllString(foldModel(other), "*"))
+}
+
+var charClass = regexp.MustCompile(`\[.*\]`)
+
+// mayOverlap reports whether some name could match both globs, going by how they begin and end.
+func mayOverlap(a, b string) bool {
+	a, b = foldModel(a), foldModel(b)
+	firstA, firstB := strings.IndexAny(a, wildcards), strings.IndexAny(b, wildcards)
+	if firstA < 0 || firstB < 0 {
+		return matches(a, b) || matches(b, a)
+	}
+	head := min(firstA, firstB)
+	tail := min(len(a)-strings.LastIndexAny(a, wildcards), len(b)-strings.LastIndexAny(b, wildcards)) - 1
+	return a[:head] == b[:head] && a[len(a)-tail:] == b[len(b)-tail:]
+}

@@ -109,10 +109,11 @@ func TestLoad_VariableInCapitalsWins(t *testing.T) {
 
 func TestCheckReplaces(t *testing.T) {
 	const (
-		gateway = "upstream: http://gateway.test\n"
-		named   = "upstream: https://api.deepseek.com\n"
-		local   = "routes: [{models: [qwen*], upstream: 'http://local.test'}]\n"
-		other   = "mode: off\n"
+		gateway   = "upstream: http://gateway.test\n"
+		named     = "upstream: https://api.deepseek.com\n"
+		local     = "routes: [{models: [qwen*], upstream: 'http://local.test'}]\n"
+		other     = "mode: off\n"
+		exception = "routes: [{models: '*-max'}, {models: 'qwen[23]*', upstream: 'http://local.test'}]\n"
 	)
 	for _, c := range []struct{ before, after, refusal string }{
 		{other, "", "no settings"},
@@ -123,6 +124,12 @@ func TestCheckReplaces(t *testing.T) {
 		{local, "routes: [{models: [qwen*]}]", "went to http://local.test"},
 		{local, strings.Replace(local, "qwen*", "qwen3*", 1), "went to http://local.test"},
 		{local, strings.Replace(local, "[{", "[{models: qwen3*, mode: off}, {", 1), "went to http://local.test"},
+		{local, strings.Replace(local, "[{", "[{models: '*-coder', mode: off}, {", 1), "went to http://local.test"},
+		{local, strings.Replace(local, "[{", "[{models: Qwen3, mode: off}, {", 1), "went to http://local.test"},
+		{local, strings.Replace(local, "qwen*", "'qwen?'", 1), "went to http://local.test"},
+		{gateway, strings.Replace(local, "qwen*", "'*'", 1), "went to http://gateway.test"},
+		{local, strings.Replace(local, "[{", "[{models: [deepseek*, qwe], mode: off}, {", 1), ""},
+		{exception, other + exception, ""},
 		{"", "", ""},
 		{named, other, ""},
 		{gateway + local, named, ""},
