@@ -123,7 +123,7 @@ func (t *Target) withoutHome(below string) string {
 		home = below[:at[0]]
 	}
 	switch root := t.Provider.MessagesRoot; {
-	case home == "", root != "" && (home == beta && t.base.Path == "" || home == root+"/v1" && t.messagesPrefix == ""): // DeepSeek has these too
+	case home == "", root != "" && (home == beta && t.base.Path != "/v1" || home == root+"/v1" && t.messagesPrefix == ""): // DeepSeek has these too
 		return below
 	case t.base.Path == "" || home == beta || version.MatchString(path.Base(home)):
 		return "/v1" + below[len(home):]

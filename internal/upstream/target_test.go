@@ -53,6 +53,7 @@ func TestPathsAreJoinedAsMeant(t *testing.T) {
 		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/beta/completions", "/beta/completions"},
 		{upstream.Options{URL: "https://api.deepseek.com/anthropic", Home: gateway}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
 		{upstream.Options{URL: "https://api.deepseek.com/v1", Home: gateway}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
+		{upstream.Options{URL: "https://api.deepseek.com/beta", Home: gateway}, "/beta/completions", "/beta/completions"},
 		{upstream.Options{URL: "https://api.deepseek.com/v1"}, "/v1/messages", "/anthropic/v1/messages"},
 		{upstream.Options{URL: "https://api.deepseek.com/beta"}, "/anthropic/v1/messages", "/anthropic/v1/messages"},
 		{upstream.Options{URL: "https://api.deepseek.com/beta"}, "/chat/completions", "/beta/chat/completions"},
