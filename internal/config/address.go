@@ -17,7 +17,9 @@ import (
 var (
 	hostPattern     = regexp.MustCompile(`^[a-z0-9_]([a-z0-9_.-]*[a-z0-9])?$`)
 	pathPattern     = regexp.MustCompile(`^(/[\w.~-]+)*$`)
-	endpointPattern = regexp.MustCompile(`(?i)/(chat/completions|responses|v1/(messages|completions|models))$`)
+	endpointPattern = regexp.MustCompile(`(?i)/((chat/)?completions|responses|embeddings|count_tokens|(v\d+|anthropic)/messages|v\d+/models)$`)
+	// notInURL matches what is copied along with a URL, and a variable that nothing has expanded.
+	notInURL        = regexp.MustCompile(`[{}<>"\\\pZ\pC]|[/.]\$[A-Z]|[,;'\x60。，]$`)
 	variablePattern = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 )
 
@@ -52,8 +54,8 @@ func ParseBaseURL(text string) (*url.URL, error) {
 	switch {
 	case err != nil, u.Scheme != "http" && u.Scheme != "https", u.Hostname() == "", !isPort(portOf(u)):
 		return nil, errors.New("must be an http or https URL, such as https://api.deepseek.com")
-	case strings.HasSuffix(u.Host, ":"), strings.ContainsAny(u.Host, ",;"), strings.ContainsAny(text, " {}<>\"\\"):
-		return nil, errors.New("must be one URL, with one scheme and no space, quote, backslash or placeholder")
+	case strings.HasSuffix(u.Host, ":"), strings.ContainsAny(u.Host, ",;"), notInURL.MatchString(text):
+		return nil, errors.New("must be one URL, with one scheme and no space, quote, backslash, placeholder or closing punctuation")
 	case u.User != nil:
 		return nil, errors.New("must not hold a user name or password: the client's own credentials are forwarded")
 	case strings.ContainsAny(text, "?#"):

@@ -9,11 +9,17 @@ import (
 
 // notGlob matches the signs of a regular expression, of a list in one item, and of text from a word processor.
 // Such a glob would match nothing, and its models would quietly go to another upstream.
-var notGlob = regexp.MustCompile(`^[\^!]|^\.\*|[{}|$;"'，、；＊？\x{FFFD}\pZ\pC\p{Pi}\p{Pf}\x{2010}-\x{2015}]`)
+var notGlob = regexp.MustCompile(`^[\^!(]|^\.\*|\.\+|\\\w|\\\.|[{}|$;"'，、；＊？\x{FFFD}\pZ\pC\p{Pi}\p{Pf}\x{2010}-\x{2015}]`)
+
+// dotStar is a regular expression's "any text" as likely as a glob's, unless the dot is that of a version.
+var dotStar = regexp.MustCompile(`\D\.\*`)
 
 func modelGlob(text string) (string, error) {
 	if _, err := path.Match(foldGlob(text), ""); err != nil || text == "" || notGlob.MatchString(text) {
 		return "", fmt.Errorf("%+q is not a glob: give each name an item of its own, with * for any text and ? for one character, such as a space", text)
+	}
+	if dotStar.MatchString(text) {
+		return "", fmt.Errorf("%q looks like a regular expression: write * for any text, or [.]* if the name has a dot there", text)
 	}
 	return text, nil
 }

@@ -60,7 +60,7 @@ var keys = keySet{
 	{"recovery.max_retries", parser(retries)},
 	{"recovery.first_event_timeout", parser(positiveDuration)},
 	{"recovery.ladder", listOf(remedyName)},
-	{"fallback.model", optional(anyText)},
+	{"fallback.model", optional(oneLine)},
 	{"fallback.upstream", optional(baseURL)},
 	{"fallback.key_env", parser(variableName)},
 	{"steps.enabled", parser(boolean)},

@@ -46,7 +46,7 @@ func TestWriteYAML_LoadsAgain(t *testing.T) {
 		want.Mode = rapid.SampledFrom([]string{ModeOff, ModeObserve}).Draw(rt, "mode")
 		want.MessagesPrefix = rapid.SampledFrom([]string{"", "auto", "/a/b"}).Draw(rt, "prefix")
 		want.AllowedHosts = rapid.SliceOf(rapid.SampledFrom([]string{"a.test", "::1", "null", "1e3"})).Draw(rt, "hosts")
-		want.Fallback.Model = strings.TrimSpace(rapid.String().Draw(rt, "model"))
+		want.Fallback.Model = strings.TrimSpace(notOneLine.ReplaceAllString(rapid.String().Draw(rt, "model"), "_"))
 		want.Hold.Max = time.Duration(rapid.Int64Min(0).Draw(rt, "hold"))
 		want.Hold.MaxBytes = rapid.Int64Range(minSize, 1<<50).Draw(rt, "bytes")
 		got, err := Load(Sources{File: writeFile(t, "c.yaml", printed(t, Loaded{Config: want}))})

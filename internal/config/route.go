@@ -43,7 +43,7 @@ func routePrefix(i int) string { return fmt.Sprintf("%s[%d].", routesKey, i) }
 // RouteFor returns the index of the first route that takes the model, or -1.
 // Letter case is ignored, and * also matches a slash.
 func (c Config) RouteFor(model string) int {
-	name := foldModel(model)
+	name := foldModel(strings.TrimSpace(model))
 	return slices.IndexFunc(c.Routes, func(r Route) bool {
 		return slices.ContainsFunc(r.Models, func(glob string) bool { return matches(glob, name) })
 	})

@@ -73,9 +73,18 @@ func TestRoutes_AreTheSameInEveryFormat(t *testing.T) {
 func TestRouteFor(t *testing.T) {
 	l := mustLoad(t, yamlFile(t, threeRoutes))
 	for model, want := range map[string]int{
-		"Qwen/Qwen3-32B": 0, "qwen": 0, "a/b/LLaMA-3": 0, "qwen/llama-3": 0, "DeepSeek-V4-Pro": 1, "deepseek-chat[1m]": 1, "gpt-4o": 2,
+		"Qwen/Qwen3-32B": 0, "qwen": 0, " qwen3\n": 0, "a/b/LLaMA-3": 0, "qwen/llama-3": 0, "DeepSeek-V4-Pro": 1, "deepseek-chat[1m]": 1, "gpt-4o": 2,
 		"": -1, "my-qwen": -1, "llama-3": -1, "a/llama-33": -1, "deepseek-v4-pro-2": -1, "gpt-3.5": -1,
 	} {
+		if got := l.RouteFor(model); got != want {
+			t.Errorf("%q takes route %d, want %d", model, got, want)
+		}
+	}
+}
+
+func TestRouteFor_ADotIsADot(t *testing.T) {
+	l := mustLoad(t, yamlFile(t, `routes: [{models: [qwen2.*, "anthropic[.]*"]}]`))
+	for model, want := range map[string]int{"qwen2.5": 0, "anthropic.claude": 0, "qwen25": -1, "anthropic/claude": -1} {
 		if got := l.RouteFor(model); got != want {
 			t.Errorf("%q takes route %d, want %d", model, got, want)
 		}
@@ -99,6 +108,10 @@ func TestRoutes_BadOneIsRefusedWithItsKey(t *testing.T) {
 		"{models: '^qwen.*'}":                            {"routes[1].models", "not a glob"},
 		"{models: “qwen*”}":                              {"routes[1].models", "not a glob"},
 		"{models: 'a*，b*'}":                              {"routes[1].models", "not a glob"},
+		"{models: 'qwen.+'}":                             {"routes[1].models", "not a glob"},
+		`{models: 'qwen\d*'}`:                            {"routes[1].models", "not a glob"},
+		"{models: '(?i)qwen*'}":                          {"routes[1].models", "not a glob"},
+		"{models: 'qwen-.*'}":                            {"routes[1].models", "regular expression"},
 		"{models: 'a['}":                                 {"routes[1].models", "not a glob"},
 		"{models: [*]}":                                  {"needs quotes"},
 		"{models: [*qwen]}":                              {"needs quotes"},

@@ -36,6 +36,16 @@ func TestLoad_RefusesASlipThatWouldChangeTheMeaning(t *testing.T) {
 		"upstream: http://a.test/${TENANT}":             "placeholder",
 		"upstream: http://a/v1/chat/completions/":       "without /chat/completions",
 		"fallback.upstream: http://a/v1/messages":       "without /v1/messages",
+		"upstream: http://a/beta/completions":           "without /completions",
+		"upstream: http://a/api/v3/messages":            "without /v3/messages",
+		"upstream: http://a/v1/embeddings":              "without /embeddings",
+		"upstream: http://$GATEWAY/v1":                  "placeholder",
+		"upstream: http://a/v1,":                        "closing punctuation",
+		"upstream: http://a/v1\u200b":                   "one URL",
+		"capture_dir: /data\n  upstream:http://a.test":  "a setting of its own",
+		"capture_dir: |\n  ~/data\n  " + private:        "a setting of its own",
+		"fallback.model: 'big\n" + private + "'":        "a setting of its own",
+		`capture_dir: "C:\temp"`:                        "single quotes",
 		"upstream: {}":                                  "plain value",
 		"upstream:":                                     "http or https",
 		"upstream:http://private.test":                  `expected "key: value"`,
@@ -54,7 +64,7 @@ func TestLoad_RefusesASlipThatWouldChangeTheMeaning(t *testing.T) {
 		"ending: error\nmode:\u00a0off\npreset: strict": "line 2 has a non-breaking",
 		"hold:\n\u00a0\u00a0max: 1s":                    `does not show: "\u00a0\u00a0max"`,
 		"routes: [{models: a, api_key: sk-made-up}]":    "route's key_env",
-		"a: &a [*a]":                                    "contains itself",
+		"a: &a [*a]": "contains itself",
 	} {
 		t.Run(content, func(t *testing.T) { expectRefusal(t, yamlFile(t, content), "c.yaml", want) })
 	}

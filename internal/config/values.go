@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,7 +33,15 @@ func remedyName(text string) (string, error) {
 	return choose(text, names)
 }
 
-func anyText(text string) (any, error) { return text, nil }
+// oneLine is any text but one that has taken in the lines below it, whose settings would be lost.
+func oneLine(text string) (any, error) {
+	if notOneLine.MatchString(text) {
+		return nil, errors.New(`holds a control character or a setting of its own; check its quotes and indentation, and put a \ in single quotes`)
+	}
+	return text, nil
+}
+
+var notOneLine = regexp.MustCompile(`\p{Cc}|\s[a-z_.]{4,}:`)
 
 func boolean(text string) (any, error) {
 	switch strings.ToLower(text) {
@@ -59,8 +68,8 @@ func directory(text string) (any, error) {
 	if strings.ContainsRune(text, utf8.RuneError) {
 		return nil, errors.New("is not valid Unicode; save the file as UTF-8")
 	}
-	if text != "~" && !strings.HasPrefix(filepath.ToSlash(text), "~/") {
-		return text, nil
+	if value, err := oneLine(text); err != nil || text != "~" && !strings.HasPrefix(filepath.ToSlash(text), "~/") {
+		return value, err
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, text[1:]), err
