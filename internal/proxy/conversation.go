@@ -72,6 +72,7 @@ func (c *conversation) request() (*dialect.Request, error) {
 
 // build returns the body of an attempt.
 func (c *conversation) build(changes dialect.Changes, scrubbed bool) (*upstream.Payload, error) {
+	c.kept.Unpark()
 	request, err := c.request()
 	if err != nil {
 		return nil, err
@@ -88,6 +89,7 @@ func (c *conversation) build(changes dialect.Changes, scrubbed bool) (*upstream.
 
 // read returns something of the history, or nothing if that is lost.
 func read[T any](c *conversation, of func(*dialect.Request) T) (value T) {
+	defer c.kept.Borrow()()
 	if request, err := c.request(); err == nil {
 		value = of(request)
 	}

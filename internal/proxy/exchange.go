@@ -167,6 +167,7 @@ func (x *exchange) end(result *attempt.Result, move recovery.Move) {
 // expectBack lets the ladder go on when the agent asks again.
 func (x *exchange) expectBack() {
 	if at := x.ladder.Position(); at.Fuse != "" && x.ladder.HasRetries() && x.plan.Stream {
+		defer x.history.kept.Borrow()()
 		if request, err := x.history.request(); err == nil {
 			x.shared.comebacks.Expect(x.in.Header, request, recovery.Comeback{ID: x.record.ID, Position: at})
 		}
