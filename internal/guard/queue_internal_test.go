@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"testing"
@@ -13,12 +14,13 @@ import (
 func TestTheQueueGivesBackWhatItTook(t *testing.T) {
 	// Few letters make frames that overlap in every way.
 	text := rapid.SliceOfN(rapid.ByteRange('a', 'c'), 0, 12)
+	frame := rapid.Map(text, func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("a"), []byte("aaaaaaaaaaa")) })
 	delta := rapid.Custom(func(t *rapid.T) dialect.Delta {
 		return dialect.Delta{Text: text.Draw(t, "text"), Call: rapid.IntRange(0, 2).Draw(t, "call"), Closes: rapid.Bool().Draw(t, "closes"),
 			Channel: dialect.Channel(rapid.IntRange(0, 2).Draw(t, "channel"))}
 	})
 	event := rapid.Custom(func(t *rapid.T) *dialect.Event {
-		return &dialect.Event{Raw: text.Draw(t, "frame"), Deltas: rapid.SliceOfN(delta, 0, 2).Draw(t, "deltas"), Sequence: rapid.IntRange(-1, 300).Draw(t, "sequence"),
+		return &dialect.Event{Raw: frame.Draw(t, "frame"), Deltas: rapid.SliceOfN(delta, 0, 2).Draw(t, "deltas"), Sequence: rapid.IntRange(-1, 300).Draw(t, "sequence"),
 			Kind: dialect.Kind(rapid.IntRange(0, 2).Draw(t, "kind")), Block: rapid.IntRange(0, 1).Draw(t, "block")}
 	})
 	rapid.Check(t, func(t *rapid.T) {
