@@ -58,7 +58,7 @@ func periodEnd(text []byte, onset, at, period int) int {
 	if end == len(text) {
 		return end
 	}
-	return max(at, runeStart(text, end-(end-onset)%period))
+	return runeStart(text, max(at, end-(end-onset)%period))
 }
 
 // cycleEnd returns the end of the last whole unit or fragment that keeps the period.
