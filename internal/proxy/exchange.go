@@ -149,7 +149,9 @@ func (x *exchange) end(result *attempt.Result, move recovery.Move) {
 	case recovery.Deliver:
 		x.reply.Deliver(result)
 	case recovery.PassOn:
-		x.expectBack()
+		if x.expectBack(); result.Kind == attempt.Unguarded {
+			result.Response.Body = x.watch(result.Response.Body)
+		}
 		x.reply.PassOn(result)
 	case recovery.HandBack:
 		x.expectBack()

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -36,6 +37,22 @@ func (c *call) passRead(target *upstream.Target, pieces [][]byte, kept *body.Kep
 	c.pass(target, payload.Attach, payload.Sent)
 }
 
+// watch has the receipt say so if a body that is relayed unread breaks off.
+func (c *call) watch(unread io.ReadCloser) io.ReadCloser { return watched{unread, c} }
+
+type watched struct {
+	io.ReadCloser
+	call *call
+}
+
+func (w watched) Read(b []byte) (int, error) {
+	n, err := w.ReadCloser.Read(b)
+	if c := w.call; err != nil && !errors.Is(err, io.EOF) && c.in.Context().Err() == nil {
+		c.record.Outcome, c.record.Failure = receipt.Failed, &receipt.Failure{Kind: receipt.FailureReset, Cause: upstream.Cause(err)}
+	}
+	return n, err
+}
+
 func (c *call) pass(target *upstream.Target, setBody func(out *http.Request), answered func()) {
 	c.record.Outcome = receipt.Relayed
 	if c.in.Header.Get("Upgrade") != "" {
@@ -59,9 +76,12 @@ func (c *call) pass(target *upstream.Target, setBody func(out *http.Request), an
 		ModifyResponse: func(response *http.Response) error {
 			answered()
 			response.Header.Del("Alt-Svc")
-			if status := response.StatusCode; status >= http.StatusBadRequest && c.record.Dialect != "" {
-				c.record.Outcome = receipt.Failed
-				c.record.Failure = receipt.StatusFailure(status)
+			switch status := response.StatusCode; {
+			case c.record.Dialect == "":
+			case status >= http.StatusBadRequest:
+				c.record.Outcome, c.record.Failure = receipt.Failed, receipt.StatusFailure(status)
+			case status == http.StatusOK:
+				response.Body = c.watch(response.Body)
 			}
 			return nil
 		},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"loopproxy/internal/config"
 	"loopproxy/internal/mock"
 	"loopproxy/internal/receipt"
 )
@@ -101,6 +102,20 @@ func TestTheReceiptHasFailuresAndOptOuts(t *testing.T) {
 		equal(t, "opt-out", r.lastReceipt().OptOut, "header")
 		r.post(s.request(user("loopproxy: off")))
 		equal(t, "opt-out", r.lastReceipt().OptOut, "message")
+	})
+}
+
+func TestTheReceiptHasABreakInAStreamThatIsRelayedUnread(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		for _, unread := range []func(*config.Config){
+			func(c *config.Config) { c.Mode = config.ModeOff },
+			func(c *config.Config) { c.Limits.EventBytes = 64 },
+		} {
+			r := s.start(t, fast(mock.Say(goodText), mock.Reset())).configure(unread)
+			r.post(s.request())
+			got := r.lastReceipt()
+			equal(t, "receipt", []any{got.Outcome, got.Failure != nil && got.Failure.Kind == receipt.FailureReset}, []any{receipt.Failed, true})
+		}
 	})
 }
 
