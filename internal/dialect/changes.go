@@ -42,6 +42,7 @@ func (r *Request) Build(c Changes) [][]byte {
 		p.Set("model", c.Model)
 	}
 	if c.StopThinking {
+		p.turnSwitchesOff()
 		history.StopThinking(&p)
 	} else if c.Effort != "" {
 		history.SetEffort(&p, c.Effort)

@@ -26,7 +26,7 @@ type History interface {
 
 	AskForStream(p *Patch)
 	SetEffort(p *Patch, effort string)
-	// StopThinking turns the dialect's own switch, or in Chat, which has none, each that the client sent.
+	// StopThinking turns the dialect's own switch, and clears what contradicts one that is off.
 	StopThinking(p *Patch)
 }
 
@@ -40,6 +40,9 @@ type Request struct {
 	members []field
 }
 
+// DefaultMaxTokens is DeepSeek's cap on a thinking answer where the request sets none.
+const DefaultMaxTokens = 64 << 10
+
 // Traits are what a request asks for. They hold none of its memory.
 type Traits struct {
 	Model string
@@ -48,6 +51,8 @@ type Traits struct {
 	Effort    string
 	// ThinkingOff is set if the client has switched thinking off, and HasSwitch if it sent a switch at all.
 	ThinkingOff, HasSwitch bool
+	// Penalties are the client's own against repetition, by their field.
+	Penalties map[string]float64
 
 	Stream bool
 	// SeveralChoices is set if more than one answer is asked for.
@@ -97,7 +102,11 @@ func (r *Request) describe() {
 		r.HasTools = true
 		r.HasServerTools = r.HasServerTools || kind != nil && !kind.Is("function") && !kind.Is("custom")
 	}
+	r.Penalties = map[string]float64{}
 	for _, m := range r.members {
+		if strings.HasSuffix(m.key, "_penalty") {
+			r.Penalties[m.key] = m.value.Float()
+		}
 		r.WantsData = r.WantsData || constrains(m.key, m.value)
 		r.HasServerTools = r.HasServerTools || strings.HasPrefix(m.key, "deepseek_") || m.key == "web_search_options"
 	}

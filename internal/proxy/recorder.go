@@ -13,9 +13,6 @@ import (
 	"loopproxy/internal/recovery"
 )
 
-// DeepSeek's cap on a thinking answer where the request sets none.
-const defaultMaxTokens = 64 << 10
-
 // recorder writes a request's receipt, and tells the observers.
 type recorder struct {
 	receipt.Receipt
@@ -84,7 +81,7 @@ func (r *recorder) recordCut(p *plan.Plan, result *attempt.Result, move recovery
 		trip.Withheld = result.Trip.Withheld()
 	}
 	if trip.Fuse == receipt.FuseLoop && result.Body == nil { // only a loop is known to run on
-		trip.UnspentTokens = max(0, cmp.Or(p.MaxTokens, defaultMaxTokens)-result.Output.Tokens())
+		trip.UnspentTokens = max(0, cmp.Or(p.MaxTokens, dialect.DefaultMaxTokens)-result.Output.Tokens())
 	}
 	if r.cause.Fuse == "" || !result.Trip.IsFinished() {
 		r.cause = trip

@@ -94,7 +94,9 @@ func TestCleanStopsThinkingInTheHostsWords(t *testing.T) {
 		{"siliconflow", `{"enable_thinking":true,"thinking_budget":900}`, `{"enable_thinking":false}`},
 		{"generic", `{"think":true}`, `{"think":false}`},
 		{"generic", `{"chat_template_kwargs":{"thinking":true,"x":1}}`, `{"chat_template_kwargs":{"thinking":false,"x":1}}`},
-		{"generic", `{"reasoning_effort":"none"}`, `{"reasoning_effort":"none"}`},
+		// The model thinks though the client has said not to.
+		{"generic", `{"reasoning_effort":"none"}`, `{"reasoning_effort":"none","thinking":{"type":"disabled"}}`},
+		{"ollama", `{"thinking":{"type":"disabled"}}`, `{"reasoning_effort":"none","thinking":{"type":"disabled"}}`},
 	} {
 		body := set(set(set(c.sent, "model", `"m"`), "stream", "true"), "messages", "["+user("Hi.")+"]")
 		fields := string(chatStream.retryOf(t, body, thinkingLoop, hostedBy(c.provider), ladder("clean")).Body)
@@ -102,6 +104,24 @@ func TestCleanStopsThinkingInTheHostsWords(t *testing.T) {
 			fields = must(sjson.Delete(fields, key))
 		}
 		equalJSON(t, c.provider+" with "+c.sent, fields, c.want)
+	}
+}
+
+func TestCleanTurnsAHostsSwitchInEveryDialect(t *testing.T) {
+	everyStream(t, func(t *testing.T, s style) {
+		const path = "chat_template_kwargs.enable_thinking"
+		equal(t, path, field(s.retryOf(t, set(s.request(), path, "true"), thinkingLoop, hostedBy("vllm"), ladder("clean")), path), "false")
+	})
+}
+
+func TestARetryKeepsAmountsThatAreStricterThanOurs(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][4]string{
+		{"openrouter", "lower-effort", "reasoning.max_tokens", "200"}, {"sglang", "lower-effort", "reasoning_effort", "0.1"},
+		{"ollama", "damp", "frequency_penalty", "1.5"},
+	} {
+		retry := chatStream.retryOf(t, set(chatStream.request(), c[2], c[3]), thinkingLoop, hostedBy(c[0]), ladder(c[1], "resample"))
+		equal(t, c[2], field(retry, c[2]), c[3])
 	}
 }
 

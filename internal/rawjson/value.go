@@ -52,12 +52,15 @@ func (v Value) IsTrue() bool { return string(v) == "true" }
 func (v Value) Is(text string) bool { return v.IsString() && string(v.plain()) == text }
 
 // Int returns v as a whole number, or 0.
-func (v Value) Int() int {
+func (v Value) Int() int { return int(v.Float()) }
+
+// Float returns v as a number, or 0.
+func (v Value) Float() float64 {
 	if !v.IsSet() {
 		return 0
 	}
 	n, _ := strconv.ParseFloat(view(v), 64)
-	return int(n)
+	return n
 }
 
 // Get returns the value under a path of keys.

@@ -12,6 +12,7 @@ import (
 	"loopproxy/internal/marker"
 	"loopproxy/internal/plan"
 	"loopproxy/internal/provider"
+	"loopproxy/internal/rawjson"
 	"loopproxy/internal/receipt"
 )
 
@@ -91,8 +92,7 @@ func (t *Try) hash() uint64 { return xxh3.HashString(fmt.Sprint(t.Changes, t.Fal
 
 // apply reports whether the try's remedy can apply, and then makes its changes.
 func (a *author) apply(try *Try, at *Position) bool {
-	host, keepsCache := a.plan.Route.Target.Provider, a.plan.PromptTokens > maxUncachedTokens
-	damping := host.Damping[a.plan.Dialect.Name]
+	damping, keepsCache := a.damping(), a.plan.PromptTokens > maxUncachedTokens
 	if at.damped || try.Remedy == provider.Damp {
 		maps.Copy(try.Changes.Fields, damping)
 	}
@@ -106,7 +106,7 @@ func (a *author) apply(try *Try, at *Position) bool {
 		if a.cut.sound() != "" && !a.prefill(try) {
 			a.nudge(try, at, a.cut.healthyReasoning())
 		}
-		return damping != nil
+		return len(damping) > 0
 	case provider.LowerEffort:
 		a.nudge(try, at, a.cut.reasoningHead())
 		return !keepsCache && a.lowerEffort(try, at)
@@ -115,6 +115,13 @@ func (a *author) apply(try *Try, at *Position) bool {
 		return !keepsCache && a.clean(try, at)
 	}
 	return true
+}
+
+// damping returns those of the host's penalties that are above the client's own.
+func (a *author) damping() provider.Fields {
+	fields := maps.Clone(a.plan.Route.Target.Provider.Damping[a.plan.Dialect.Name])
+	maps.DeleteFunc(fields, func(name, ours string) bool { return rawjson.Value(ours).Float() <= a.plan.Penalties[name] })
+	return fields
 }
 
 // nudge adds the healthy part and a message, unless the host has refused such additions.
@@ -168,17 +175,19 @@ func (a *author) lowerEffort(try *Try, at *Position) bool {
 
 func (a *author) clean(try *Try, at *Position) bool {
 	p, changes, host := a.plan, &try.Changes, a.plan.Route.Target.Provider
-	// A model that does not think may have no switch. With thinking on, earlier reasoning must stay.
-	changes.StopThinking = !p.ThinkingOff && (at.Thought || p.HasSwitch)
+	// A model that does not think may have no switch, and one that does may have ignored the client's.
+	hasSwitchOn := p.HasSwitch && !p.ThinkingOff
+	changes.StopThinking = at.Thought || hasSwitchOn
+	// With thinking on, earlier reasoning must stay.
 	changes.DropReasoning = changes.StopThinking || p.ThinkingOff
 	switch {
 	case !changes.StopThinking && slices.Contains(at.refused, provider.Nudge):
 		return false // the model would see nothing new
-	case !changes.StopThinking || p.Dialect != chat.Dialect && !host.OneSwitch || p.HasSwitch && host.IsGuess():
+	case !changes.StopThinking || p.Dialect != chat.Dialect && !host.OneSwitch || hasSwitchOn && host.IsGuess():
 	case at.spelling < len(host.ThinkingOff):
 		maps.Copy(changes.Fields, host.ThinkingOff[at.spelling])
 	default:
-		return p.HasSwitch
+		return p.HasSwitch || p.ThinkingOff
 	}
 	return true
 }

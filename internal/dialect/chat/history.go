@@ -12,29 +12,21 @@ type history struct{}
 
 func (history) Key() string { return "messages" }
 
-// switches are the ways in which clients turn thinking on and off, with the value for off.
-var switches = []struct{ path, off string }{
-	{"thinking.type", `"disabled"`},
-	{"enable_thinking", "false"},
-	{"chat_template_kwargs.thinking", "false"},
-	{"chat_template_kwargs.enable_thinking", "false"},
-	{"reasoning.enabled", "false"},
-	{"think", "false"},
-}
-
-func at(r *dialect.Request, path string) rawjson.Value {
-	keys := strings.Split(path, ".")
-	return r.Get(keys[0], keys[1:]...)
+// effortOf gives an amount that may be below "low" a name that has no rank, so that no retry replaces it.
+func effortOf(r *dialect.Request) string {
+	const lowShare = 5 // on OpenRouter, "low" is a fifth of the cap
+	budget := r.Get("reasoning", "max_tokens").Int()
+	if effort := r.Get("reasoning_effort"); effort.IsSet() && !effort.IsString() || budget > 0 && budget <= cmp.Or(r.MaxTokens, dialect.DefaultMaxTokens)/lowShare {
+		return "amount"
+	}
+	return cmp.Or(r.Get("reasoning", "effort").Text(), r.Get("reasoning_effort").Text())
 }
 
 func (history) Describe(r *dialect.Request) {
 	r.MaxTokens = cmp.Or(r.Get("max_completion_tokens").Int(), r.Get("max_tokens").Int())
-	r.Effort = cmp.Or(r.Get("reasoning", "effort").Text(), r.Get("reasoning_effort").Text())
-	r.ThinkingOff = r.Effort == "none"
-	for _, s := range switches {
-		if value := at(r, s.path); value.IsSet() && !r.HasSwitch { // a switch beats an effort
-			r.HasSwitch, r.ThinkingOff = true, string(value) == s.off
-		}
+	r.Effort = effortOf(r)
+	if r.HasSwitch, r.ThinkingOff = r.FirstSwitch(); !r.HasSwitch { // a switch beats an effort
+		r.ThinkingOff = r.Effort == "none"
 	}
 	r.HasSwitch = r.HasSwitch || r.Get("reasoning").IsObject()
 	r.SeveralChoices = r.Get("n").Int() > 1
@@ -141,11 +133,6 @@ func (history) SetEffort(p *dialect.Patch, effort string) {
 func (history) StopThinking(p *dialect.Patch) {
 	p.Remove("reasoning_effort") // beside a switch that is off, some hosts refuse it and some obey it
 	p.Remove("thinking_budget")
-	for _, s := range switches {
-		if at(p.Request, s.path).IsSet() {
-			p.Set(s.path, rawjson.Value(s.off))
-		}
-	}
 	if p.Request.Get("thinking", "type").IsSet() {
 		p.Set("thinking", rawjson.Object("type", "disabled")) // without its budget
 	}
