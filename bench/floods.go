@@ -18,6 +18,8 @@ type flood struct {
 	request func(client int) []byte
 	// The upstream sends opening, waits until every client has had its turn, and sends rest.
 	opening, rest []byte
+	// cure, if set, answers the retries that rest causes.
+	cure []byte
 	// isBody is set if that is not a stream, and stalls if the clients read nothing until then.
 	isBody, stalls bool
 	env            []string
@@ -41,9 +43,12 @@ func floods() []flood {
 	loop := func(size int) string { return strings.Repeat(c.LoopUnit(), size/len(c.LoopUnit())) }
 	calls := newStream(c, kibibyte, mock.Call("read", `{"path":"a"}`), traffic.WriteFile(c.Prose(2, 100_000)))
 	long := newStream(c, kibibyte, mock.Say(c.Prose(2, 100_000)))
+	stuck := newStream(c, kibibyte, mock.Think(loop(6000)))
 	return []flood{
 		{name: "1,000 histories of 1 MB", clients: 1000, request: c.Histories(1e6), opening: opening, rest: rest},
 		{name: "the same with no folder to write to", clients: 1000, request: c.Histories(1e6), opening: opening, rest: rest, env: []string{"TMPDIR=/nonexistent"}},
+		{name: "500 histories of 2 MB that loop at once", clients: 500, request: c.Histories(2e6),
+			opening: stuck.span(0, 1), rest: stuck.span(1, stuck.events()), cure: short.answer},
 		{name: "32 bodies of 20 MB with logprobs", clients: 32, request: always(bytes.Replace(c.Request(false, "Go."), []byte("{"), []byte(`{"logprobs":true,`), 1)),
 			isBody: true, opening: withLogprobs(c, 20e6), rest: []byte("]}}]}")},
 		{name: "100 held calls of 100,000 characters", clients: 100, request: small,

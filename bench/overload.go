@@ -22,6 +22,8 @@ const (
 	// So many clients send at once, and the upstream is given this long to pile its answers up.
 	uploaders = 32
 	pileUp    = 3 * time.Second
+	// A retry stays in memory until the upstream answers, which takes this long.
+	promptTime = 500 * time.Millisecond
 )
 
 // overload runs the floods whose names hold a text, each against a new process with default settings.
@@ -75,9 +77,8 @@ func (f flood) run(ctx context.Context, out io.Writer, launcher *target.Launcher
 		if f.stalls {
 			<-allOpen
 		}
-		// Heartbeats may have been added.
-		if n, err := io.Copy(io.Discard, response.Body); err != nil || response.StatusCode != http.StatusOK || int(n) < len(f.opening)+len(f.rest) {
-			return errors.Join(fmt.Errorf("status %d with %d bytes", response.StatusCode, n), err)
+		if err := f.check(response); err != nil {
+			return err
 		}
 		served.Add(1)
 		return nil
@@ -94,11 +95,37 @@ func (f flood) run(ctx context.Context, out io.Writer, launcher *target.Launcher
 	return err
 }
 
+func (f flood) check(response *http.Response) error {
+	if f.cure != nil {
+		answer, err := io.ReadAll(response.Body)
+		// One that found no memory is relayed as it is.
+		if err == nil && !bytes.Contains(answer, []byte(recovered)) && !bytes.HasSuffix(answer, f.rest) {
+			err = fmt.Errorf("status %d, and the loop was neither cured nor relayed", response.StatusCode)
+		}
+		return err
+	}
+	// Heartbeats may have been added.
+	n, err := io.Copy(io.Discard, response.Body)
+	if err != nil || response.StatusCode != http.StatusOK || int(n) < len(f.opening)+len(f.rest) {
+		return errors.Join(fmt.Errorf("status %d with %d bytes", response.StatusCode, n), err)
+	}
+	return nil
+}
+
 func (f flood) upstream(allOpen <-chan struct{}) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		if w.Header().Set("Content-Type", "text/event-stream"); f.isBody {
 			w.Header().Set("Content-Type", "application/json")
+		}
+		select {
+		case <-allOpen:
+			if f.cure != nil {
+				time.Sleep(promptTime)
+				_, _ = w.Write(f.cure)
+				return
+			}
+		default:
 		}
 		_, _ = w.Write(f.opening) // the client counts what arrives
 		if _ = http.NewResponseController(w).Flush(); !f.stalls {

@@ -10,6 +10,9 @@ import (
 	"loopproxy/internal/mock"
 )
 
+// recovered is in the receipt of a stream whose loop was cured.
+const recovered = `"outcome":"recovered"`
+
 // retries times a cut and its retry, while other streams are open and so the request has been put away.
 func retries(c traffic.Case, _ time.Duration) sampler {
 	const others, samples = 10, 3
@@ -56,7 +59,7 @@ func timeRetry(r route, request []byte, loop, good stream) (milliseconds float64
 	took := time.Since(start)
 	retry.sendLast(good.answer)
 	answer, err := c.readAll()
-	if err == nil && !bytes.Contains(answer, []byte(`"outcome":"recovered"`)) {
+	if err == nil && !bytes.Contains(answer, []byte(recovered)) {
 		err = errors.New("the loop was not cured")
 	}
 	return took.Seconds() * 1e3, err
