@@ -2,6 +2,8 @@ package body_test
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -101,7 +103,7 @@ func TestAReadWaitsForMemoryOnlyWhileThatCanHelp(t *testing.T) {
 			patience, took time.Duration
 			want           error
 		}{
-			{2 * mebibyte, time.Minute, 0, body.ErrNoMemory},
+			{2 * mebibyte, time.Minute, 0, body.ErrNeverFits},
 			{mebibyte, time.Second / 2, time.Second / 2, body.ErrNoMemory},
 			{mebibyte, time.Minute, time.Second / 2, nil},
 		} {
@@ -113,6 +115,23 @@ func TestAReadWaitsForMemoryOnlyWhileThatCanHelp(t *testing.T) {
 			share.Resize(0)
 		}
 	})
+}
+
+func TestABodyOfUnknownLengthFitsJustWhenADeclaredOneDoes(t *testing.T) {
+	var budget memory.Budget
+	budget.SetLimit(mebibyte)
+	most := int(budget.ForArrivals())
+	for size, want := range map[int]error{most - 1: nil, most: nil, most + 1: body.ErrNeverFits} {
+		for _, declared := range []int{size, -1} {
+			share, sent := budget.Share(), history(0)[:size]
+			source := bytes.NewReader(sent)
+			read, err := body.Read(source, int64(declared), 4*mebibyte, &share, time.Now())
+			if rest, _ := io.ReadAll(source); !errors.Is(err, want) || !bytes.Equal(append(read, rest...), sent) {
+				t.Errorf("%d bytes declared as %d: read %d with error %v, want %v", size, declared, len(read), err, want)
+			}
+			share.Resize(0)
+		}
+	}
 }
 
 func TestRetriesTakeTurnsWithinTheBudget(t *testing.T) {

@@ -3,6 +3,7 @@ package body
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 var (
 	ErrTooLarge = errors.New("the request is too large")
 	ErrNoMemory = errors.New("there is no memory for the request")
+	// ErrNeverFits is the ErrNoMemory that asking again cannot help.
+	ErrNeverFits = fmt.Errorf("%w, and never will be", ErrNoMemory)
 )
 
 // Read returns a body of the declared size, or of any if that is negative, and charges it to a share.
@@ -21,11 +24,15 @@ func Read(source io.Reader, declared, limit int64, share *memory.Share, until ti
 	if declared > limit {
 		return nil, ErrTooLarge
 	}
+	most := min(limit, share.MostForArrival())
+	if declared > most {
+		return nil, ErrNeverFits
+	}
 	var body []byte
 	for int64(len(body)) != declared {
 		if len(body) == cap(body) {
-			size := nextSize(int64(len(body)), declared, limit)
-			if !share.Await(int(min(size, limit)), until) {
+			size := nextSize(int64(len(body)), declared, most)
+			if !share.Await(int(min(size, most)), until) {
 				return body, ErrNoMemory
 			}
 			body = append(make([]byte, 0, size), body...)
@@ -34,6 +41,8 @@ func Read(source io.Reader, declared, limit int64, share *memory.Share, until ti
 		switch body = body[:len(body)+n]; {
 		case int64(len(body)) > limit:
 			return body, ErrTooLarge
+		case int64(len(body)) > most:
+			return body, ErrNeverFits
 		case errors.Is(err, io.EOF):
 			return body, nil
 		case err != nil:

@@ -30,10 +30,13 @@ type Share struct {
 // Resize makes the share n bytes, and reports whether there was room. There always is to shrink.
 func (s *Share) Resize(n int) bool { return s.resize(int64(n), s.budget.limit.Load()) }
 
+// MostForArrival is the most that Await can ever grant.
+func (s *Share) MostForArrival() int64 { return s.budget.ForArrivals() }
+
 // Await is Resize for a new request, which can wait: in a burst, others soon have sent their bodies.
 func (s *Share) Await(n int, until time.Time) bool {
 	for !s.resize(int64(n), s.budget.ForArrivals()) {
-		if int64(n) > s.budget.ForArrivals() || !time.Now().Before(until) {
+		if !time.Now().Before(until) {
 			return false
 		}
 		time.Sleep(Pause)
