@@ -49,7 +49,7 @@ func TestNeverWorse(t *testing.T) {
 
 // These lie beyond the default run: a restored answer, a retry's own fence, and a gateway's end for a dead host.
 func TestRareScenarios(t *testing.T) {
-	for _, seed := range []uint64{61696, 64526, 71707, 73941, 76026} {
+	for _, seed := range []uint64{61696, 64526, 71707, 73941, 76026, 232901} {
 		synctest.Test(t, func(t *testing.T) {
 			if report := run(t, newScenario(seed)); report != "" {
 				t.Error(report)

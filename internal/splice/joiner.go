@@ -18,7 +18,9 @@ type Joiner struct {
 	sound, core, merged []byte
 	// broken is set if visible does not end as sound does.
 	broken bool
-	retry  *retry
+	// unjoined is set if none of the text that was cut last has gone out.
+	unjoined bool
+	retry    *retry
 }
 
 // retry is the text of an attempt after the first.
@@ -70,8 +72,7 @@ func (j *Joiner) Cut(c Cut) (rest []byte, stub int) {
 			j.sound, j.core, j.merged = j.sound[:boundary(j.sound)], j.core[:boundary(j.core)], j.merged[:boundary(j.merged)]
 		}
 	}
-	// A line break that is still waiting would be lost to what follows.
-	j.broken = j.broken || stub > 0 || c.MidWay || !r.ledIn && bytes.Contains(r.waiting, []byte("\n"))
+	j.broken, j.unjoined = j.broken || stub > 0 || c.MidWay, !r.ledIn
 	return rest, stub
 }
 
@@ -107,9 +108,9 @@ func (j *Joiner) NewParagraph() string {
 	return "\n\n"[min(2, len(j.visible)-len(bytes.TrimRight(j.visible, "\n"))):]
 }
 
-// Continuation returns what must come between the client's text and more of the model's.
+// Continuation returns what must come between the client's text and the rest of the text that was cut last.
 func (j *Joiner) Continuation() string {
-	if !j.broken {
+	if !j.broken && !j.unjoined {
 		return ""
 	}
 	return j.NewParagraph()
