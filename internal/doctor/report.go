@@ -2,10 +2,10 @@ package doctor
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"loopproxy/internal/observe"
 	"loopproxy/internal/terminal"
 )
 
@@ -39,7 +39,7 @@ func (r Report) HasProblem() bool {
 func (r Report) String() string {
 	var out strings.Builder
 	line := func(verdict Verdict, subject, text string) {
-		fmt.Fprintf(&out, "%-4s  %-8s  %s\n", verdict, subject, terminal.Harmless(withoutKeys(text)))
+		fmt.Fprintf(&out, "%-4s  %-8s  %s\n", verdict, subject, terminal.Harmless(observe.WithoutKeys(text)))
 	}
 	for _, f := range r {
 		line(f.Verdict, f.Subject, f.Text)
@@ -47,23 +47,8 @@ func (r Report) String() string {
 			line("", "", "  "+mend)
 		}
 	}
-	if strings.Contains(out.String(), hidden) {
-		line(Note, "keys", hidden+" stands for a part of a URL that may be a key; keep it as it is")
+	if strings.Contains(out.String(), observe.Hidden) {
+		line(Note, "keys", observe.Hidden+" stands for a part of a URL that may be a key; keep it as it is")
 	}
 	return out.String()
-}
-
-const hidden = "HIDDEN"
-
-var (
-	urlWithPath = regexp.MustCompile(`(https?://[^/\s]+)(/\S*)`)
-	keyInPath   = regexp.MustCompile(`\bsk[-_][\w%-]+|[\w%-]{20,}`)
-)
-
-// withoutKeys hides the keys that some gateways take as a part of the path.
-func withoutKeys(text string) string {
-	return urlWithPath.ReplaceAllStringFunc(text, func(url string) string {
-		parts := urlWithPath.FindStringSubmatch(url)
-		return parts[1] + keyInPath.ReplaceAllString(parts[2], hidden)
-	})
 }

@@ -28,7 +28,15 @@ func NewLogger(w io.Writer, level, format string) (*zap.Logger, zap.AtomicLevel,
 	default:
 		return nil, threshold, fmt.Errorf("log format %q: want auto, console or json", format)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), threshold)), threshold, nil
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(keyless{w})), threshold)), threshold, nil
+}
+
+// keyless takes whole lines, any of which may name an upstream.
+type keyless struct{ w io.Writer }
+
+func (k keyless) Write(line []byte) (int, error) {
+	_, err := io.WriteString(k.w, WithoutKeys(string(line)))
+	return len(line), err
 }
 
 func consoleEncoder() zapcore.Encoder {

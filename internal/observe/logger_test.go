@@ -89,3 +89,20 @@ func TestBadLogSettingsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestLogHasNoKeyFromAnUpstreamsPath(t *testing.T) {
+	for _, format := range []string{"json", "console"} {
+		var out strings.Builder
+		log, _, err := NewLogger(&out, "info", format)
+		if err != nil {
+			t.Fatal(err)
+		}
+		log.Info("listening", zap.String("upstream", "https://a.test/sk-marker/v1"), zap.String("next", "a-word-that-is-no-part-of-the-url"),
+			zap.Strings("routes", []string{"* -> http://b.test/v1/marker0123456789abcdef"}))
+		for _, want := range []string{`"https://a.test/HIDDEN/v1"`, `"a-word-that-is-no-part-of-the-url"`, `http://b.test/v1/HIDDEN"`} {
+			if !strings.Contains(out.String(), want) {
+				t.Errorf("%s is missing from %s", want, &out)
+			}
+		}
+	}
+}

@@ -96,3 +96,19 @@ func digest(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return "sha256:" + hex.EncodeToString(sum[:6])
 }
+
+// Hidden stands for what WithoutKeys takes out.
+const Hidden = "HIDDEN"
+
+var (
+	urlWithPath = regexp.MustCompile(`(https?://[^/\s"]+)(/[^\s"\\]*)`)
+	keyInPath   = regexp.MustCompile(`\bsk[-_][\w%-]+|[\w%-]{20,}`)
+)
+
+// WithoutKeys hides the keys that some gateways take as a part of the path, in each URL of a text.
+func WithoutKeys(text string) string {
+	return urlWithPath.ReplaceAllStringFunc(text, func(url string) string {
+		parts := urlWithPath.FindStringSubmatch(url)
+		return parts[1] + keyInPath.ReplaceAllString(parts[2], Hidden)
+	})
+}
