@@ -112,14 +112,26 @@ func TestRun_SendsNoKeyOfOursToTheCommandsHost(t *testing.T) {
 	t.Parallel()
 	_, ours := upstreamOf(t, mock.Script())
 	_, theirs := upstreamOf(t, mock.Script())
-	for _, setting := range []string{"routes: [{models: ['*'], key_env: OURS}]", "fallback: {model: b, key_env: OURS}"} {
-		file := tempFile(t, "c.yaml", "upstream: "+ours+"\n"+setting)
-		run := func(base string) *process {
-			return loopproxy(t, []string{"DEEPSEEK_BASE_URL=" + base, "OURS=sk-marker"}, "run", "--config", file, "/usr/bin/env")
-		}
-		expectIn(t, &run(theirs).expectExit(t, 2).stderr, "the key in OURS")
-		run(ours+"/v1").expectExit(t, 0)
+	file := tempFile(t, "c.yaml", "upstream: "+ours+"\nroutes: [{models: ['*'], key_env: OURS}]")
+	run := func(base string) *process {
+		return loopproxy(t, []string{"DEEPSEEK_BASE_URL=" + base, "OURS=sk-marker"}, "run", "--config", file, "/usr/bin/env")
 	}
+	expectIn(t, &run(theirs).expectExit(t, 2).stderr, "the key in OURS")
+	run(ours+"/v1").expectExit(t, 0)
+}
+
+func TestRun_AFallbackModelGetsTheCommandsKeyAtTheCommandsHost(t *testing.T) {
+	t.Parallel()
+	loop := mock.Script(mock.ThinkForever(loopUnit))
+	upstream, origin := upstreamOf(t, loop, loop, mock.Script(mock.Say("Done")))
+	p := running(t, origin, "as-client")
+	p.Env = append(p.Env, "LOOPPROXY_FALLBACK_MODEL=spare", "LOOPPROXY_FALLBACK_KEY=sk-marker")
+	expectIn(t, &p.expectExit(t, 0).stdout, "Done")
+	requests := upstream.Requests()
+	last := requests[len(requests)-1]
+	expectIn(t, string(last.Body), `"spare"`)
+	expectIn(t, last.Header, "sk-made-up")
+	expectNotIn(t, last.Header, "sk-marker")
 }
 
 func TestRun_DoesNotOutrankADotenvInSilence(t *testing.T) {

@@ -2,7 +2,6 @@ package wrap
 
 import (
 	"fmt"
-	"os"
 
 	"loopproxy/internal/agent"
 	"loopproxy/internal/config"
@@ -19,28 +18,12 @@ func checkKeysStayHome(w agent.Wiring, own config.Sources, cfg config.Config) er
 		}
 	}
 	before, _ := config.Load(own) // cfg has the same routes, and is valid
-	moved := func(key string) error {
-		return fmt.Errorf("the key in %s is for our own upstream, and %s names another; give that key an upstream of its own in the config", key, w.Source)
-	}
-	if fallbackMoved(before.Config, cfg) {
-		return moved(cfg.Fallback.KeyEnv)
-	}
 	for i, route := range cfg.Routes[:min(len(cfg.Routes), len(before.Routes))] {
-		was := before.Routes[i].Config
-		if route.KeyEnv != "" && !sameOrigin(was.Upstream, route.Config.Upstream) {
-			return moved(route.KeyEnv)
-		}
-		if fallbackMoved(was, route.Config) {
-			return moved(route.Config.Fallback.KeyEnv)
+		if route.KeyEnv != "" && !sameOrigin(before.Routes[i].Config.Upstream, route.Config.Upstream) {
+			return fmt.Errorf("the key in %s is for our own upstream, and %s names another; give that key an upstream of its own in the config", route.KeyEnv, w.Source)
 		}
 	}
 	return nil
-}
-
-// fallbackMoved reports whether a fallback with a key has followed the upstream to another host.
-func fallbackMoved(before, after config.Config) bool {
-	f := after.Fallback
-	return f.Model != "" && f.Upstream == "" && os.Getenv(f.KeyEnv) != "" && !sameOrigin(before.Upstream, after.Upstream)
 }
 
 func sameOrigin(a, b string) bool {
