@@ -69,7 +69,7 @@ func behindProxy(ctx context.Context, origin string) Report {
 func (t target) examine(ctx context.Context) Report {
 	models, err := listModels(ctx, t.url)
 	if err != nil {
-		return Report{{Problem, "upstream", err.Error(), []string{"check the URL and the network; HTTPS_PROXY and NO_PROXY apply"}}}
+		return Report{{Problem, "upstream", err.Error(), []string{"check the URL and the network; HTTPS_PROXY, ALL_PROXY and NO_PROXY apply"}}}
 	}
 	report := Report{{Fine, "upstream", t.url + " answers", nil}}
 	if t.key == "" {

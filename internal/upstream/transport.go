@@ -5,14 +5,19 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
+	"os"
+	"regexp"
 	"strings"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // NewTransport returns the transport that all targets share.
 func NewTransport() *http.Transport {
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               HTTPProxy(),
 		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 15 * time.Second,
 		ForceAttemptHTTP2:   true,
@@ -26,6 +31,19 @@ func NewTransport() *http.Transport {
 			MaxReceiveBufferPerStream: 256 << 10,
 		},
 	}
+}
+
+// spokenProxy matches the URLs of the proxies that net/http can use. Desktops also set others.
+var spokenProxy = regexp.MustCompile(`(?i)^(https?://|socks5h?://|[^/]+/?$)`)
+
+// HTTPProxy is http.ProxyFromEnvironment with ALL_PROXY as well, by which a client may have reached its API.
+func HTTPProxy() func(*http.Request) (*url.URL, error) {
+	settings := httpproxy.FromEnvironment()
+	if all := cmp.Or(os.Getenv("all_proxy"), os.Getenv("ALL_PROXY")); spokenProxy.MatchString(all) {
+		settings.HTTPProxy, settings.HTTPSProxy = cmp.Or(settings.HTTPProxy, all), cmp.Or(settings.HTTPSProxy, all)
+	}
+	choose := settings.ProxyFunc()
+	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 }
 
 // withoutRedirects is the transport to a stranger. A client would follow its redirect, with its own key and headers.

@@ -24,7 +24,7 @@ func withoutSecrets(environ []string, cfg config.Config, w agent.Wiring) []strin
 }
 
 // adoptHTTPProxy has this process reach the upstream by the HTTP proxy that the agent's own files name.
-// It must come before our first request, since net/http reads the variables once.
+// It must come before any transport is made, which reads the variables once.
 func adoptHTTPProxy(variables []agent.Variable) error {
 	for _, v := range variables {
 		if v.Fixed || either(strings.ToUpper(v.Name)) == "" {

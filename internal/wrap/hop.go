@@ -26,7 +26,8 @@ type hop struct {
 }
 
 func startHop(ctx context.Context, proxy string) (hop, error) {
-	if err := checkHeedsMode(ctx, proxy); err != nil {
+	transport := upstream.NewTransport()
+	if err := checkHeedsMode(ctx, transport, proxy); err != nil {
 		return hop{}, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -39,6 +40,7 @@ func startHop(ctx context.Context, proxy string) (hop, error) {
 			r.SetURL(target)
 			r.Out.Header.Set(upstream.ModeHeader, config.ModeOff)
 		},
+		Transport:     transport,
 		FlushInterval: -1,
 		ErrorLog:      log.New(io.Discard, "", 0), // the proxy in front reports the failure
 	}
@@ -52,7 +54,7 @@ func startHop(ctx context.Context, proxy string) (hop, error) {
 }
 
 // checkHeedsMode sends a mode that does not exist. Only a proxy that reads the header refuses that.
-func checkHeedsMode(ctx context.Context, proxy string) error {
+func checkHeedsMode(ctx context.Context, transport http.RoundTripper, proxy string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, proxy+"/models", nil)
@@ -60,7 +62,7 @@ func checkHeedsMode(ctx context.Context, proxy string) error {
 		return err
 	}
 	request.Header.Set(upstream.ModeHeader, "ask")
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("that does not answer: %w", err)
 	}
