@@ -73,12 +73,18 @@ func TestRoutes_AreTheSameInEveryFormat(t *testing.T) {
 func TestRouteFor(t *testing.T) {
 	l := mustLoad(t, yamlFile(t, threeRoutes))
 	for model, want := range map[string]int{
-		"Qwen/Qwen3-32B": 0, "qwen": 0, " qwen3\n": 0, "a/b/LLaMA-3": 0, "qwen/llama-3": 0, "DeepSeek-V4-Pro": 1, "deepseek-chat[1m]": 1, "gpt-4o": 2,
+		"Qwen/Qwen3-32B": 0, "qwen": 0, "a/b/LLaMA-3": 0, "qwen/llama-3": 0, "DeepSeek-V4-Pro": 1, "deepseek-chat[1m]": 1, "gpt-4o": 2,
 		"": -1, "my-qwen": -1, "llama-3": -1, "a/llama-33": -1, "deepseek-v4-pro-2": -1, "gpt-3.5": -1,
 	} {
 		if got := l.RouteFor(model); got != want {
 			t.Errorf("%q takes route %d, want %d", model, got, want)
 		}
+	}
+}
+
+func TestRouteFor_IgnoresSpaceAroundTheName(t *testing.T) {
+	if got := mustLoad(t, yamlFile(t, threeRoutes)).RouteFor(" deepseek-v4-pro\n"); got != 1 {
+		t.Errorf("it takes route %d", got)
 	}
 }
 
