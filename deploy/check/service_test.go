@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,6 +71,13 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 	output, err := exec.Command(analyze, "verify", path).CombinedOutput()
 	if err != nil || bytes.Contains(output, []byte(filepath.Base(path))) {
 		t.Errorf("systemd-analyze verify: %v\n%s", err, output)
+	}
+}
+
+func TestTheUnitHasATemporaryFolderOnDisk(t *testing.T) {
+	state := regexp.MustCompile(`(?m)^StateDirectory=(\S+)`).FindSubmatch(read(t, unitFile))
+	if env := systemdLaunch(t).env; state == nil || !slices.Contains(env, "TMPDIR=/var/lib/"+string(state[1])) {
+		t.Errorf("the environment is %q, want TMPDIR to be the state directory", env)
 	}
 }
 
