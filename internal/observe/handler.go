@@ -8,6 +8,8 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"loopproxy/internal/browser"
 )
 
 const pagePath = "/loopproxy/"
@@ -81,9 +83,9 @@ const untrustedHost = "loopproxy: this host name is not trusted. Use localhost o
 func (o *Observer) refuseForeignPages(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case crossOrigin(r):
+		case browser.CrossOrigin(r):
 			http.Error(w, "loopproxy: other web pages may not read this one.", http.StatusForbidden)
-		case FromForeignPage(r, o.settings.Load().allowedHosts):
+		case browser.FromForeignPage(r, o.settings.Load().allowedHosts):
 			http.Error(w, untrustedHost, http.StatusForbidden)
 		default:
 			next.ServeHTTP(w, r)
@@ -95,7 +97,7 @@ func (o *Observer) refuseForeignPages(next http.Handler) http.Handler {
 // depend on telling them from programs.
 func (o *Observer) requireTrustedHost(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !trustedHost(r.Host, o.settings.Load().allowedHosts) {
+		if !browser.TrustedHost(r.Host, o.settings.Load().allowedHosts) {
 			http.Error(w, untrustedHost, http.StatusForbidden)
 			return
 		}

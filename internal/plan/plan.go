@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"loopproxy/internal/agent"
+	"loopproxy/internal/browser"
 	"loopproxy/internal/config"
 	"loopproxy/internal/dialect"
 	"loopproxy/internal/guard"
-	"loopproxy/internal/observe"
 	"loopproxy/internal/receipt"
 	"loopproxy/internal/route"
 	"loopproxy/internal/upstream"
@@ -67,7 +67,7 @@ func New(in *http.Request, request *dialect.Request, r *route.Route, facts Facts
 	p.IsData, p.IsStep = request.WantsData || isChore, !isChore && !request.Prefilled
 	p.EndsInError = p.IsData || r.Ending == config.EndingError
 	// A web page may not spend the operator's key.
-	if r.FallbackTarget == nil || !observe.FromForeignPage(in, r.AllowedHosts) {
+	if r.FallbackTarget == nil || !browser.FromForeignPage(in, r.AllowedHosts) {
 		p.Fallback, p.FallbackModel = r.FallbackTarget, r.Fallback.Model
 	}
 	p.Audience = dialect.Audience{Model: request.Model, ReadsLastMessage: client.ReadsLastMessage, VerifiesSignatures: host.Verifies(request.Model),

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"loopproxy/internal/body"
+	"loopproxy/internal/browser"
 	"loopproxy/internal/config"
 	"loopproxy/internal/dialect"
-	"loopproxy/internal/observe"
 	"loopproxy/internal/receipt"
 	"loopproxy/internal/route"
 	"loopproxy/internal/upstream"
@@ -117,7 +117,7 @@ func (i *intake) route(read []byte, kept *body.Kept) *exchange {
 	}
 	r := i.routes.For(request.Model)
 	i.record.Model, i.record.Route = request.Model, r.Number
-	if r.Target.HasOwnKey() && observe.FromForeignPage(i.in, r.AllowedHosts) {
+	if r.Target.HasOwnKey() && browser.FromForeignPage(i.in, r.AllowedHosts) {
 		i.refuse(http.StatusForbidden, "foreign_page", "a web page may not use this route's key; add its host to allowed_hosts")
 		return nil
 	}

@@ -1,4 +1,5 @@
-package observe
+// Package browser tells the requests of web pages from those of programs.
+package browser
 
 import (
 	"net/http"
@@ -13,10 +14,11 @@ import (
 // are never foreign, whatever Host they use, so containers and Kubernetes
 // Services need no setting.
 func FromForeignPage(r *http.Request, allowedHosts []string) bool {
-	return crossOrigin(r) || fromBrowser(r) && !trustedHost(r.Host, allowedHosts)
+	return CrossOrigin(r) || fromBrowser(r) && !TrustedHost(r.Host, allowedHosts)
 }
 
-func crossOrigin(r *http.Request) bool {
+// CrossOrigin reports whether a page of another origin made the request.
+func CrossOrigin(r *http.Request) bool {
 	if origin := r.Header.Get("Origin"); origin != "" {
 		u, err := url.Parse(origin)
 		return err != nil || !strings.EqualFold(u.Host, r.Host)
@@ -41,8 +43,8 @@ func fromBrowser(r *http.Request) bool {
 	return has("Accept-Language") || has("Referer") || strings.HasPrefix(r.UserAgent(), "Mozilla/")
 }
 
-// trustedHost accepts the names that no outside DNS server can point at us.
-func trustedHost(host string, allowedHosts []string) bool {
+// TrustedHost accepts the names that no outside DNS server can point at us.
+func TrustedHost(host string, allowedHosts []string) bool {
 	name := hostName(host)
 	if _, err := netip.ParseAddr(name); err == nil {
 		return true
