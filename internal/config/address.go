@@ -76,6 +76,14 @@ func baseURL(text string) (any, error) {
 	return u.String(), nil
 }
 
+// SameOrigin reports whether two base URLs have one scheme, host and port, and so may be given the same key.
+func SameOrigin(a, b string) bool {
+	first, firstErr := ParseBaseURL(a)
+	second, secondErr := ParseBaseURL(b)
+	return firstErr == nil && secondErr == nil &&
+		first.Scheme == second.Scheme && first.Hostname() == second.Hostname() && portOf(first) == portOf(second)
+}
+
 func portOf(u *url.URL) string {
 	return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 }

@@ -22,7 +22,7 @@ func (l Loaded) WriteRoute(w io.Writer, model string) error {
 		return err
 	}
 	fmt.Fprintf(&out, "# %q %s.\n", model, taken)
-	fmt.Fprintf(&out, "# It goes to %s (provider %s) with %s.\n", cfg.Upstream, provider.Choose(cfg.Provider, upstream).Name, l.describeKey(i, upstream))
+	fmt.Fprintf(&out, "# It goes to %s (provider %s) with %s.\n", cfg.Upstream, provider.Choose(cfg.Provider, upstream).Name, l.describeKey(i))
 	values := cfg.Spelled()
 	for _, k := range routeKeys {
 		if value, ok := values[k.name]; ok {
@@ -40,18 +40,15 @@ func (l Loaded) ownMark(route int, name string) string {
 	return ""
 }
 
-func (l Loaded) describeKey(route int, upstream *url.URL) string {
+func (l Loaded) describeKey(route int) string {
 	if route >= 0 && l.Routes[route].KeyEnv != "" {
 		return "the key in " + l.Routes[route].KeyEnv
 	}
-	top, err := url.Parse(l.Upstream)
-	if route < 0 || l.Routes[route].ForwardKey || err == nil && origin(top) == origin(upstream) {
+	if route < 0 || l.Routes[route].ForwardKey || SameOrigin(l.Upstream, l.Routes[route].Config.Upstream) {
 		return "the client's key"
 	}
 	return "no key; key_env or forward_key would give it one"
 }
-
-func origin(u *url.URL) [3]string { return [3]string{u.Scheme, u.Hostname(), portOf(u)} }
 
 // Upstreams says where each kind of request goes, in the order in which routes are tried.
 func (c Config) Upstreams() []string {

@@ -60,17 +60,12 @@ func New(o Options) (*Target, error) {
 	}
 	if o.Home != nil {
 		t.elsewhere = *base != *o.Home.base
-		t.stranger = origin(base) != origin(o.Home.base) && !o.ForwardKey
+		t.stranger = !config.SameOrigin(o.URL, o.Home.base.String()) && !o.ForwardKey
 	}
 	if t.stranger {
 		t.Transport = withoutRedirects{t.Transport}
 	}
 	return t, nil
-}
-
-func origin(u *url.URL) string {
-	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
 }
 
 // Host names the target in receipts and errors.

@@ -12,22 +12,16 @@ import (
 func checkKeysStayHome(w agent.Wiring, own config.Sources, cfg config.Config) error {
 	for _, rival := range w.Rivals {
 		rival.Claim = agent.Exported // so that an upstream named for this run settles the doubt
-		if other, _ := config.Load(settingsFor(rival, own)); !sameOrigin(other.Upstream, cfg.Upstream) {
+		if other, _ := config.Load(settingsFor(rival, own)); !config.SameOrigin(other.Upstream, cfg.Upstream) {
 			return fmt.Errorf("%s sets %s, and there is no telling whether the command reads it; export the URL that is meant",
 				rival.Source, agent.BaseURLVariable)
 		}
 	}
 	before, _ := config.Load(own) // cfg has the same routes, and is valid
 	for i, route := range cfg.Routes[:min(len(cfg.Routes), len(before.Routes))] {
-		if route.KeyEnv != "" && !sameOrigin(before.Routes[i].Config.Upstream, route.Config.Upstream) {
+		if route.KeyEnv != "" && !config.SameOrigin(before.Routes[i].Config.Upstream, route.Config.Upstream) {
 			return fmt.Errorf("the key in %s is for our own upstream, and %s names another; give that key an upstream of its own in the config", route.KeyEnv, w.Source)
 		}
 	}
 	return nil
-}
-
-func sameOrigin(a, b string) bool {
-	first, firstErr := config.ParseBaseURL(a)
-	second, secondErr := config.ParseBaseURL(b)
-	return firstErr == nil && secondErr == nil && first.Scheme == second.Scheme && first.Host == second.Host
 }
