@@ -165,7 +165,7 @@ func (i *intake) refuseBody(err error, top *route.Route) {
 	switch budget := i.shared.memory.ForArrivals(); {
 	case errors.Is(err, body.ErrTooLarge):
 		i.refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the request is larger than limits.request_bytes (%d bytes)", top.Limits.RequestBytes))
-	case errors.Is(err, body.ErrNoMemory) && i.in.ContentLength > budget:
+	case errors.Is(err, body.ErrNeverFits):
 		i.refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the request is larger than all the memory for requests (%d bytes)", budget))
 	case errors.Is(err, body.ErrNoMemory):
 		i.refuse(http.StatusServiceUnavailable, "memory", fmt.Sprintf("open requests already fill limits.total_request_bytes (%d bytes); ask again", budget))

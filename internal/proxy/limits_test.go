@@ -31,6 +31,17 @@ func TestARequestOverTheLimitIsRefused(t *testing.T) {
 	})
 }
 
+func TestARoutedRequestThatCanNeverFitIsTooLarge(t *testing.T) {
+	everyStyle(t, func(t *testing.T, s style) {
+		r := s.start(t, goodAnswer).configure(func(c *config.Config) { c.Limits.TotalRequestBytes = 100_000 })
+		r.route(config.Route{Models: []string{"other"}}, nil)
+		body := s.request(user(prose(9, 80_000)))
+		for _, source := range []io.Reader{strings.NewReader(body), io.MultiReader(strings.NewReader(body))} {
+			r.do(r.newRequest(http.MethodPost, r.url+s.path, source)).finish().ownError(http.StatusRequestEntityTooLarge, "all the memory")
+		}
+	})
+}
+
 func TestARefusalReachesAClientThatWritesBeforeItReads(t *testing.T) {
 	everyStream(t, func(t *testing.T, s style) {
 		const size = 16 << 20
