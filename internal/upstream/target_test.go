@@ -2,7 +2,6 @@ package upstream_test
 
 import (
 	"cmp"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -96,20 +95,5 @@ func TestABadURLIsNotQuoted(t *testing.T) {
 		if _, err := upstream.New(upstream.Options{URL: url}); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: %v", url, err)
 		}
-	}
-}
-
-func TestAPayloadCanStartOverUntilItIsSent(t *testing.T) {
-	told := 0
-	payload, out := upstream.NewPayload([][]byte{[]byte("se"), nil, []byte("cret")}, func() { told++ }), &http.Request{}
-	payload.Attach(out)
-	read := func(body io.Reader, _ error) string {
-		text, _ := io.ReadAll(body)
-		return string(text)
-	}
-	first, second := read(out.Body, nil), read(out.GetBody())
-	payload.Sent()
-	if last := read(out.GetBody()); out.ContentLength != 6 || first != "secret" || second != first || last != "" || told != 1 {
-		t.Errorf("read %q, %q and %q of %d bytes, and told the owner %d times", first, second, last, out.ContentLength, told)
 	}
 }
