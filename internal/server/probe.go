@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"regexp"
 	"time"
+
+	"loopproxy/internal/upstream"
 )
 
 const (
@@ -37,7 +39,7 @@ func RunningMode(ctx context.Context, origin string) (string, error) {
 
 // Probe sends a GET with no credentials, by the way that a relayed request would take.
 func Probe(ctx context.Context, url string) (status int, body []byte, err error) {
-	return get(ctx, &http.Transport{Proxy: http.ProxyFromEnvironment}, url)
+	return get(ctx, &http.Transport{Proxy: upstream.HTTPProxy()}, url)
 }
 
 // get follows no redirect, and so asks no other server than the one named.
