@@ -12,7 +12,7 @@ services:
       args: [GOPROXY]
     ports: ["127.0.0.1:8787:8787"]
     environment:
-      LOOPPROXY_LIMITS_TOTAL_REQUEST_BYTES: 256MiB # well within mem_limit
+      LOOPPROXY_LIMITS_TOTAL_REQUEST_BYTES: 256MiB # a quarter of mem_limit; raise them together
     mem_limit: 1g
     stop_grace_period: 330s # longer than drain_timeout
     restart: unless-stopped

@@ -33,7 +33,7 @@ spec:
           args: ["serve", "--listen=:8787", "--metrics-listen=:9787"]
           env:
             - name: LOOPPROXY_LIMITS_TOTAL_REQUEST_BYTES
-              value: 256MiB # well within the memory limit
+              value: 256MiB # a quarter of the memory limit; raise them together
             - name: NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             # The names under which a browser may open the status page. Add your Ingress's host.

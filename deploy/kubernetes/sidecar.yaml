@@ -30,7 +30,7 @@ spec:
           args: ["serve", "--listen=127.0.0.1:8787", "--metrics-listen=:9787"]
           env:
             - name: LOOPPROXY_LIMITS_TOTAL_REQUEST_BYTES
-              value: 128MiB # well within the memory limit
+              value: 128MiB # a quarter of the memory limit; raise them together
           ports:
             - {name: loop-metrics, containerPort: 9787}
           resources:

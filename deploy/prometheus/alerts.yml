@@ -100,7 +100,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} is short of memory, and guards less or refuses requests. Give it more, or add a replica."
+          summary: "{{ $labels.instance }} is short of memory, and guards less or refuses requests. Raise both its memory limit and limits.total_request_bytes, or add a replica."
 
       - alert: LoopproxyFault
         expr: sum by (job, instance) (increase(loopproxy_faults_total[10m])) > 0

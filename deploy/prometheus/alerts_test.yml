@@ -132,9 +132,9 @@ tests:
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: warning, job: loopproxy, instance: a}
-            exp_annotations: {summary: "a is short of memory, and guards less or refuses requests. Give it more, or add a replica."}
+            exp_annotations: {summary: "a is short of memory, and guards less or refuses requests. Raise both its memory limit and limits.total_request_bytes, or add a replica."}
           - exp_labels: {severity: warning, job: loopproxy, instance: c}
-            exp_annotations: {summary: "c is short of memory, and guards less or refuses requests. Give it more, or add a replica."}
+            exp_annotations: {summary: "c is short of memory, and guards less or refuses requests. Raise both its memory limit and limits.total_request_bytes, or add a replica."}
       - {alertname: LoopproxyStepLoop, eval_time: 16m}
       - {alertname: LoopproxyFault, eval_time: 16m}
       - {alertname: LoopproxyOutOfRequestMemory, eval_time: 16m}
