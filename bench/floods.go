@@ -53,7 +53,7 @@ func floods() []flood {
 			isBody: true, opening: withLogprobs(c, 20e6), rest: []byte("]}}]}")},
 		{name: "100 held calls of 100,000 characters", clients: 100, request: small,
 			opening: calls.span(0, calls.events()-2), rest: calls.span(calls.events()-2, calls.events())},
-		{name: "150 clients that stop reading", clients: 150, request: small, stalls: true, opening: opening, rest: long.span(1, long.events())},
+		{name: "1,000 clients that stop reading", clients: 1000, request: small, stalls: true, opening: opening, rest: long.span(1, long.events())},
 		{name: "24 histories of 4 MB, half loop", clients: 24, request: steps(500, c.Prose(1, 4000)+loop(4000)), opening: opening, rest: rest},
 		{name: "24 histories of 40 MB", clients: 24, request: c.Histories(40e6), opening: opening, rest: rest},
 		{name: "24 histories of 40 MB, all loop", clients: 24, request: steps(40, loop(1e6)), opening: opening, rest: rest},

@@ -13,7 +13,8 @@ import (
 )
 
 // resendGrace is how long the transport may take to find that a request must go again on another connection.
-const resendGrace = time.Second
+// It is well under the time for which a new request waits for memory.
+const resendGrace = 400 * time.Millisecond
 
 var errSent = errors.New("the connection was lost after the request had been sent")
 

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -27,8 +28,9 @@ func NewTransport() *http.Transport {
 		HTTP2: &http.HTTP2Config{
 			// Without pings a dead connection stays in the pool.
 			SendPingTimeout: 30 * time.Second, PingTimeout: 15 * time.Second,
-			// This much piles up for each client that stops reading. Go's default is 4 MiB.
-			MaxReceiveBufferPerStream: 256 << 10,
+			// This much piles up for each client that stops reading. Go's default is 4 MiB, and
+			// 64 KiB still carries 800 events a second across 250 ms.
+			MaxReceiveBufferPerStream: int(min(max(debug.SetMemoryLimit(-1)/8192, 64<<10), 256<<10)),
 		},
 	}
 }
