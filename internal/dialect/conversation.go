@@ -13,7 +13,7 @@ type Reply struct {
 
 // Replies returns the assistant's messages in order.
 func (r *Request) Replies() []Reply {
-	var replies []Reply
+	replies := make([]Reply, 0, len(r.Items)/2)
 	for i, item := range r.Items {
 		if item.Role != Assistant {
 			continue

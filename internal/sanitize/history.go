@@ -63,7 +63,7 @@ func (h *history) passages() (passages []passage, off bool) {
 				p.end++
 			}
 			isPrefill := h.Prefilled && p.end == len(h.Items)
-			if p.scrub = h.options.Scrub && !off && !isPrefill; h.options.Scrub || p.recent {
+			if p.scrub = h.options.Scrub && !off && !isPrefill; (h.options.Scrub || p.recent) && !isShortCall(h.Items[p.first]) {
 				passages = append(passages, p)
 			}
 		}
@@ -71,6 +71,11 @@ func (h *history) passages() (passages []passage, off bool) {
 	}
 	readUserUpTo(len(h.Items))
 	return passages, off
+}
+
+// isShortCall reports whether an item has nothing that could be scrubbed, so that it need not even be looked up.
+func isShortCall(item dialect.Item) bool {
+	return len(item.Parts) == 0 && len(item.Raw) < leastBlocks[detect.ToolArgs]*blockBytes
 }
 
 func isOnlyReasoning(item dialect.Item) bool {
