@@ -107,7 +107,8 @@ const beta = "/beta"
 var (
 	version = regexp.MustCompile(`^v\d+$`)
 	// The home's part of a path is all that precedes an endpoint, or else ends in a version.
-	endpoint      = regexp.MustCompile(`/(chat/completions|completions|embeddings|responses(/\w+)?)$`)
+	// Ollama's /api/embeddings is an endpoint of its own.
+	endpoint      = regexp.MustCompile(`^/api/embeddings$|/((chat/|fim/)?completions|embeddings|responses(/\w+)?)$`)
 	versionedBase = regexp.MustCompile(`^/beta/|^/.+/v\d+/`)
 )
 

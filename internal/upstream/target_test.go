@@ -47,6 +47,8 @@ func TestPathsAreJoinedAsMeant(t *testing.T) {
 		{upstream.Options{URL: "http://localhost:8000/openai", Home: home}, "/deepseek/embeddings", "/openai/embeddings"},
 		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/v1/rerank", "/v1/rerank"},
 		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/chat", "/api/chat"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/api/embeddings", "/api/embeddings"},
+		{upstream.Options{URL: "http://localhost:8000", Home: home}, "/v1/fim/completions", "/v1/fim/completions"},
 		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/api/v1/chat/completions", "/v1/chat/completions"},
 		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/api/v1/messages", "/anthropic/v1/messages"},
 		{upstream.Options{URL: "https://api.deepseek.com", Home: gateway}, "/beta/completions", "/beta/completions"},
