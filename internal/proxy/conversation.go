@@ -70,8 +70,12 @@ func (c *conversation) request() (*dialect.Request, error) {
 	return request, err
 }
 
-// build returns the body of an attempt.
-func (c *conversation) build(changes dialect.Changes, scrubbed bool) (*upstream.Payload, error) {
+// payload returns the body of an attempt.
+func (c *conversation) payload(changes dialect.Changes, scrubbed bool) *upstream.Payload {
+	return upstream.NewLazyPayload(func() ([][]byte, error) { return c.build(changes, scrubbed) }, c.kept.Park)
+}
+
+func (c *conversation) build(changes dialect.Changes, scrubbed bool) ([][]byte, error) {
 	c.kept.Unpark()
 	request, err := c.request()
 	if err != nil {
@@ -84,7 +88,7 @@ func (c *conversation) build(changes dialect.Changes, scrubbed bool) (*upstream.
 		changes.Replace = c.review.Replace
 	}
 	c.first, c.review = nil, sanitize.Review{}
-	return upstream.NewPayload(request.Build(changes), c.kept.Park), nil
+	return request.Build(changes), nil
 }
 
 // read returns something of the history, or nothing if that is lost.

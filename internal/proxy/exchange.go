@@ -60,10 +60,7 @@ func (x *exchange) attempt(try recovery.Try) attempt.Result {
 	}
 	x.reply.Resume()
 	spec := x.specFor(try, target)
-	var err error
-	if spec.Call, err = x.callFor(try, target, spec.Form); err != nil {
-		return attempt.Result{Kind: attempt.Failed, Failure: &receipt.Failure{Kind: receipt.FailureReset, Cause: "the request could not be read back"}}
-	}
+	spec.Call = x.callFor(try, target, spec.Form)
 	result := attempt.Run(x.in.Context(), spec, x.reply)
 	if x.slowestStart = max(x.slowestStart, result.FirstOutput); result.BlamesStreams() {
 		target.DistrustStreams()
@@ -88,14 +85,10 @@ func (x *exchange) specFor(try recovery.Try, target *upstream.Target) attempt.Sp
 }
 
 // callFor says what an attempt sends, and where.
-func (x *exchange) callFor(try recovery.Try, target *upstream.Target, form attempt.Form) (*upstream.Call, error) {
+func (x *exchange) callFor(try recovery.Try, target *upstream.Target, form attempt.Form) *upstream.Call {
 	changes := try.Changes
 	changes.Stream, changes.DropLog, changes.DropPrivate = form == attempt.Assembled, try.IsRetry(), target.IsStranger()
-	payload, err := x.history.build(changes, !try.Untouched)
-	if err != nil {
-		return nil, err
-	}
-	out := target.Call(x.in, payload)
+	out := target.Call(x.in, x.history.payload(changes, !try.Untouched))
 	if changes.Stream {
 		out.AskForStream()
 	}
@@ -107,7 +100,7 @@ func (x *exchange) callFor(try recovery.Try, target *upstream.Target, form attem
 	} else if try.Root != "" {
 		out.AtRoot(try.Root + x.plan.Dialect.Suffix)
 	}
-	return out, nil
+	return out
 }
 
 // recover decides what follows an attempt, and tells the reader of a cut.

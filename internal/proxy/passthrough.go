@@ -34,7 +34,7 @@ func (c *call) passUnread(target *upstream.Target, upload *body.Upload, source i
 // passRead relays a request that has been read, and its response unread.
 func (c *call) passRead(target *upstream.Target, pieces [][]byte, kept *body.Kept) {
 	payload := upstream.NewPayload(pieces, kept.Close)
-	c.pass(target, payload.Attach, payload.Sent)
+	c.pass(target, func(out *http.Request) { _ = payload.Attach(out) }, payload.Sent) // only building can fail
 }
 
 // watch has the receipt say so if a body that is relayed unread breaks off.

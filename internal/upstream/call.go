@@ -45,8 +45,10 @@ func (c *Call) Host() string { return c.target.Host() }
 
 // Do sends the request, and keeps nothing of its body afterwards.
 func (c *Call) Do(ctx context.Context) (*http.Response, error) {
-	out := (&http.Request{Method: http.MethodPost, URL: c.url, Header: c.header}).WithContext(ctx)
-	c.payload.Attach(out)
+	out := (&http.Request{Method: http.MethodPost, URL: c.url, Header: c.header}).WithContext(c.payload.watch(ctx))
+	if err := c.payload.Attach(out); err != nil {
+		return nil, err
+	}
 	defer c.payload.Sent()
 	return c.target.Transport.RoundTrip(out)
 }

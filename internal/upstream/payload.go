@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -8,59 +9,83 @@ import (
 	"net/http/httptrace"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
-// resendGrace is how long the transport may take to find that a request must go again on another connection.
+// headersGrace is how long a payload that has been written is kept for headers that come soon, as most do.
 // It is well under the time for which a new request waits for memory.
-const resendGrace = 400 * time.Millisecond
+const headersGrace = 200 * time.Millisecond
 
-var errSent = errors.New("the connection was lost after the request had been sent")
+var errGone = errors.New("the request could not be read back")
 
 // Payload is a body on its way upstream. The transport keeps a request for as long as its response
 // is open, so a payload lets go of each piece once that is sent.
 type Payload struct {
-	pieces atomic.Pointer[[][]byte]
-	sent   func()
+	// build is nil if the pieces cannot be made again.
+	build func() ([][]byte, error)
+	sent  func()
+
+	mu     sync.Mutex
+	pieces [][]byte
 }
 
-// NewPayload returns the body that pieces make up. Their owner is told, once, when they have been sent.
-func NewPayload(pieces [][]byte, sent func()) *Payload {
-	p := &Payload{sent: sync.OnceFunc(sent)}
-	p.pieces.Store(&pieces)
-	return p
+// NewPayload returns the body that pieces make up. Their owner is told when they have been sent.
+func NewPayload(pieces [][]byte, sent func()) *Payload { return &Payload{pieces: pieces, sent: sent} }
+
+// NewLazyPayload is NewPayload for pieces that can be built whenever the transport starts, or starts over.
+// They are let go even while a host that queues requests, or loads a model, sends no headers.
+func NewLazyPayload(build func() ([][]byte, error), sent func()) *Payload {
+	return &Payload{build: build, sent: sent}
 }
 
 // Attach makes it the body of out.
-func (p *Payload) Attach(out *http.Request) {
+func (p *Payload) Attach(out *http.Request) error {
+	pieces, err := p.load()
 	out.ContentLength, out.Body, out.GetBody, out.TransferEncoding = 0, http.NoBody, nil, nil
-	for _, piece := range *p.pieces.Load() {
+	for _, piece := range pieces {
 		out.ContentLength += int64(len(piece))
 	}
 	if out.ContentLength > 0 {
-		out.Body, _ = p.open() // it has yet to be sent
-		out.GetBody = p.open
-	}
-	// A host that queues requests, or loads a model, may send no headers for minutes.
-	*out = *out.WithContext(httptrace.WithClientTrace(out.Context(), &httptrace.ClientTrace{WroteRequest: func(wrote httptrace.WroteRequestInfo) {
-		if wrote.Err == nil {
-			time.AfterFunc(resendGrace, p.Sent)
+		out.Body, out.GetBody = reader(pieces), func() (io.ReadCloser, error) {
+			again, err := p.load()
+			return reader(again), err
 		}
-	}}))
-}
-
-func (p *Payload) open() (io.ReadCloser, error) {
-	pieces := p.pieces.Load()
-	if pieces == nil {
-		return nil, errSent
 	}
-	unread := net.Buffers(slices.Clone(*pieces))
-	return io.NopCloser(&unread), nil
+	return err
 }
 
-// Sent says that the transport will not need to start over.
+func (p *Payload) load() (_ [][]byte, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pieces == nil && p.build != nil {
+		p.pieces, err = p.build()
+	}
+	if p.pieces == nil || err != nil {
+		return nil, errGone
+	}
+	return p.pieces, nil
+}
+
+func reader(pieces [][]byte) io.ReadCloser {
+	unread := net.Buffers(slices.Clone(pieces))
+	return io.NopCloser(&unread)
+}
+
+// watch returns a request's context, in which a lazy payload learns that it has been written.
+func (p *Payload) watch(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(wrote httptrace.WroteRequestInfo) {
+		if wrote.Err == nil && p.build != nil {
+			time.AfterFunc(headersGrace, p.Sent)
+		}
+	}})
+}
+
+// Sent lets go of the pieces.
 func (p *Payload) Sent() {
-	p.pieces.Store(nil)
-	p.sent()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pieces != nil {
+		p.pieces = nil
+		p.sent()
+	}
 }
