@@ -75,7 +75,7 @@ func (h *history) passages() (passages []passage, off bool) {
 
 // isShortCall reports whether an item has nothing that could be scrubbed, so that it need not even be looked up.
 func isShortCall(item dialect.Item) bool {
-	return len(item.Parts) == 0 && len(item.Raw) < leastBlocks[detect.ToolArgs]*blockBytes
+	return len(item.Parts) == 0 && isTooShortToLoop(item.Raw, detect.ToolArgs)
 }
 
 func isOnlyReasoning(item dialect.Item) bool {

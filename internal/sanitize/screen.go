@@ -24,10 +24,14 @@ var leastBlocks = [...]int{detect.Reasoning: 5, detect.Text: 10, detect.ToolArgs
 
 // mayLoop is false for text in which the detector would find nothing.
 func mayLoop(text []byte, channel detect.Channel) bool {
-	if len(text) < leastBlocks[channel]*blockBytes {
+	if isTooShortToLoop(text, channel) {
 		return false
 	}
 	return len(text) > maxScreened || hasFamiliarRun(text, leastBlocks[channel]) || countSymbols(text) > maxSymbols
+}
+
+func isTooShortToLoop(text []byte, channel detect.Channel) bool {
+	return len(text) < leastBlocks[channel]*blockBytes
 }
 
 func hasFamiliarRun(text []byte, blocks int) bool {
